@@ -26,19 +26,28 @@ impl Engine {
         let Some(Entry { task, .. }) = self.tasks.get_mut(&key) else { return };
         match action {
             Action::SleepUntil(due) => self.set_activity(key, Activity::Sleeping(due)),
-            Action::AskGates => self.set_activity(key, Activity::AtGates),
+            Action::AskGates => {
+                if task.leaves_at_gates {
+                    self.steps.push_back(Step::Blocked(key));
+                }
+                self.set_activity(key, Activity::AtGates);
+            }
             Action::Start(child) => self.start(key, &child),
             Action::RecordInCircuit(has_failed) => {
                 let permit = task.permit.take().unwrap_or_default();
                 let gates = &task.run.settings.gates;
-                let result = self.gatekeeper.record(gates, &permit, has_failed);
+                let result = self.gatekeeper.record(gates, permit.is_probe(), has_failed);
+                task.gate_news.has_failed = Some(has_failed);
                 drop(permit);
                 self.dispatch(key, Event::Recorded(result.map_err(|error| error.to_string())));
             }
             Action::EndTurn(wait) => self.hand_back(key, |task| Step::Waiting(task, wait)),
             Action::Finish(ending) => self.hand_back(key, |task| Step::Finished(task, ending)),
-            // If the state cannot be written, the next to ask the gates finds that out.
-            Action::PauseOthers(wait) => _ = self.gatekeeper.pause(&task.run.settings.gates, wait),
+            Action::PauseOthers(wait) => {
+                task.gate_news.pause = Some(wait);
+                // If the state cannot be written, the next to ask the gates finds that out.
+                let _ = self.gatekeeper.pause(&task.run.settings.gates, wait);
+            }
             Action::ReleasePermit => task.permit = None,
             Action::DeliverOutput => match task.captured.held.take() {
                 Some(held) if task.output != Output::Returned => held.deliver(),

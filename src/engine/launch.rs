@@ -18,8 +18,11 @@ pub const STDERR_TAIL: usize = 64 << 10;
 impl Task {
     pub(super) fn launch(&self, child: &Child, supervisor: &mut Supervisor) -> io::Result<()> {
         let (run, timeouts) = (&self.run, &self.run.settings.policy.timeouts);
-        let env = self.environment(child.script.as_ref().map(|(_, subject)| subject));
-        let folder = self.folder.as_deref();
+        let (folder, env) = match child.script {
+            Some((Script::Alert, _)) => (None, &self.alert_env),
+            _ => (self.folder.as_deref(), &self.env),
+        };
+        let env = self.environment(env, child.script.as_ref().map(|(_, subject)| subject));
         let mut spec = ChildSpec {
             launch: Launch { argv: &run.argv, env: &env, folder, group: self.group },
             is_last: run.settings.policy.is_last(&run.history),
@@ -61,6 +64,7 @@ impl Task {
 
     pub(super) fn end_attempt(&mut self, stderr_tail: Vec<u8>) {
         self.stderr_tail = stderr_tail;
+        self.gate_news.frees_place = self.run.settings.gates.limit.is_some();
         if let Some(permit) = &mut self.permit {
             permit.free_place();
         }
@@ -77,7 +81,11 @@ impl Task {
     }
 
     /// Every variable is named, so that none is inherited from an outer `retry`.
-    fn environment(&self, subject: Option<&LastResult>) -> Vec<(&OsStr, Option<OsString>)> {
+    fn environment<'a>(
+        &self,
+        env: &'a [(OsString, Option<OsString>)],
+        subject: Option<&LastResult>,
+    ) -> Vec<(&'a OsStr, Option<OsString>)> {
         fn text(value: Option<impl ToString>) -> Option<OsString> {
             value.map(|value| value.to_string().into())
         }
@@ -95,7 +103,7 @@ impl Task {
             ("RETRY_EXIT", text(subject.map(|subject| subject.exit_code))),
             ("RETRY_REASON", text(subject.map(|subject| &subject.reason))),
         ];
-        let tasks = self.env.iter().filter(|(name, _)| ours.iter().all(|(our, _)| name != our));
+        let tasks = env.iter().filter(|(name, _)| ours.iter().all(|(our, _)| name != our));
         let tasks: Vec<_> = tasks.map(|(name, value)| (name.as_os_str(), value.clone())).collect();
         ours.into_iter().map(|(name, value)| (OsStr::new(name), value)).chain(tasks).collect()
     }

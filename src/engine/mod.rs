@@ -14,9 +14,9 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use gates::Line;
-pub use task::{Label, Output, RECORDED, Task, new_id};
+pub use task::{JobLabels, Label, Output, RECORDED, Task, new_id};
 
-use crate::gate::{Gatekeeper, Store};
+use crate::gate::{Gatekeeper, News, Store};
 use crate::policy::{Signal, Stop, Stream};
 use crate::run::{Ending, Event, Report};
 use crate::streams::Tail;
@@ -178,6 +178,12 @@ impl Engine {
     /// The end of a running attempt's output.
     pub fn tail(&self, key: Key, stream: Stream) -> Option<&Tail> {
         self.supervisor.tail(key, stream)
+    }
+
+    /// What a task has done to its gates since this was last asked.
+    pub fn take_gate_news(&mut self, key: Key) -> News {
+        let entry = self.tasks.get_mut(&key);
+        entry.map(|entry| std::mem::take(&mut entry.task.gate_news)).unwrap_or_default()
     }
 
     /// Works until there is something for the caller to do, or until `wake_at`.

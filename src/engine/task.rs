@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Instant, SystemTime};
 
-use crate::gate::Permit;
+use serde::Serialize;
+
+use crate::gate::{News, Permit};
 use crate::run::{Attempt, Next, Run};
 use crate::supervisor::{Captured, Held, Input, Key};
 use crate::sys::{self, Group};
@@ -20,6 +22,7 @@ pub struct Task {
     pub id: String,
     pub run: Run,
     pub label: Label,
+    pub job: Option<Box<JobLabels>>,
     pub item: Option<OsString>,
     pub started: Instant,
 
@@ -28,6 +31,8 @@ pub struct Task {
     pub spare_folder: Option<PathBuf>,
     /// Changes to the environment, each name once; `None` unsets it.
     pub env: Vec<(OsString, Option<OsString>)>,
+    /// The same for [`crate::run::Script::Alert`], which also ignores `folder`.
+    pub alert_env: Vec<(OsString, Option<OsString>)>,
     pub group: Group,
     /// Stdin, and any other descriptor that the command names.
     pub inputs: Vec<Input>,
@@ -36,6 +41,9 @@ pub struct Task {
     pub replaces_process: bool,
     /// The caller may have obtained one for the next attempt already.
     pub permit: Option<Permit>,
+    /// The caller asks the gates itself, so the task is reported as blocked when it comes to them.
+    pub leaves_at_gates: bool,
+    pub gate_news: News,
 
     /// The latest attempt, what followed it and its streams, until the task is submitted again.
     pub attempt: Option<(Rc<Attempt>, Next)>,
@@ -53,6 +61,14 @@ pub enum Label {
     /// Its place in the list, counting blank lines too.
     Item(u64),
     Job(i64),
+}
+
+/// What a queued job is known by.
+#[derive(Serialize)]
+pub struct JobLabels {
+    pub job_id: i64,
+    pub job_name: String,
+    pub job_key: Option<String>,
 }
 
 /// What becomes of an attempt's output.
@@ -83,16 +99,20 @@ impl Task {
             id,
             run,
             label: Label::Only,
+            job: None,
             item: None,
             started: Instant::now(),
             folder: None,
             spare_folder: None,
             env: Vec::new(),
+            alert_env: Vec::new(),
             group: Group::Shared,
             inputs: vec![Input::Null],
             output: Output::Live,
             replaces_process: false,
             permit: None,
+            leaves_at_gates: false,
+            gate_news: News::default(),
             attempt: None,
             captured: Captured::default(),
             stderr_tail: Vec::new(),

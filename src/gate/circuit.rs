@@ -5,12 +5,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Closed, Recheck, Record, Slot, Store, lock_briefly};
+use super::{Closed, Recheck, Record, Slot, Store, lock_briefly, time_left};
 use crate::policy::duration::{LONGEST, show};
-use crate::policy::{Barrier, Circuit};
+use crate::policy::{Barrier, Circuit, Name};
 
 const STATE: &str = "circuit";
-const PROBE: &str = "probe";
+pub const PROBE: &str = "probe";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,17 +33,31 @@ impl State {
     const FRESH: Self = Self::Closed { failures: 0 };
 
     /// Whatever we could not have written counts as a fresh start.
-    fn read(record: &mut dyn Record) -> io::Result<Self> {
+    fn parse(bytes: &[u8]) -> Self {
         let is_possible = |state: &Self| match *state {
             Self::Closed { failures } => failures < u32::MAX,
             Self::Open { cooldown, .. } | Self::Probing { cooldown, .. } => cooldown <= LONGEST,
         };
-        Ok(serde_json::from_slice(&record.read()?).ok().filter(is_possible).unwrap_or(Self::FRESH))
+        serde_json::from_slice(bytes).ok().filter(is_possible).unwrap_or(Self::FRESH)
     }
 
     fn write(self, record: &mut dyn Record) -> io::Result<()> {
         record.write((serde_json::to_string(&self)? + "\n").as_bytes())
     }
+}
+
+/// A circuit that has opened, and that no probe has closed yet.
+pub struct Opening {
+    pub probe_in: Duration,
+}
+
+pub fn opening(name: &Name, store: &dyn Store) -> io::Result<Option<Opening>> {
+    let probe_in = match State::parse(&store.peek(name, STATE)?) {
+        State::Closed { .. } => return Ok(None),
+        State::Open { since, cooldown } => time_left(since, cooldown, store.now()),
+        State::Probing { .. } => None,
+    };
+    Ok(Some(Opening { probe_in: probe_in.unwrap_or_default() }))
 }
 
 /// Admits an attempt, with the probe's slot if the circuit is ready to be probed.
@@ -54,12 +68,11 @@ pub fn admit(circuit: &Circuit, store: &dyn Store) -> io::Result<Result<Option<S
     let Some(mut record) = store.try_lock(name, STATE)? else {
         return Ok(Err(Closed::busy("--circuit", name)));
     };
-    let state = State::read(&mut *record)?;
+    let state = State::parse(&record.read()?);
     let (State::Open { since, cooldown } | State::Probing { since, cooldown }) = state else {
         return Ok(Ok(None));
     };
-    // A clock that was set back ends the cooldown rather than stretching it.
-    let left = since.elapsed().map_or(Duration::ZERO, |passed| cooldown.saturating_sub(passed));
+    let left = time_left(since, cooldown, store.now()).unwrap_or_default();
     let end = Instant::now() + left;
     if left.is_zero() {
         store.revoke_slot(name, PROBE);
@@ -69,7 +82,7 @@ pub fn admit(circuit: &Circuit, store: &dyn Store) -> io::Result<Result<Option<S
     }
     match store.take_slot(name, PROBE, 1)? {
         Ok(slot) => {
-            State::Probing { since: SystemTime::now(), cooldown: circuit.cooldown }
+            State::Probing { since: store.now(), cooldown: circuit.cooldown }
                 .write(&mut *record)?;
             Ok(Ok(Some(slot)))
         }
@@ -88,7 +101,7 @@ pub fn record(
     has_failed: bool,
 ) -> io::Result<()> {
     let Some(mut record) = lock_briefly(store, &circuit.name, STATE)? else { return Ok(()) };
-    let before = State::read(&mut *record)?;
+    let before = State::parse(&record.read()?);
     let after = match before {
         // It started before the circuit opened, so it is old news.
         State::Open { .. } | State::Probing { .. } if !is_probe => before,
@@ -96,7 +109,7 @@ pub fn record(
         State::Closed { failures } if failures + 1 < circuit.threshold => {
             State::Closed { failures: failures + 1 }
         }
-        _ => State::Open { since: SystemTime::now(), cooldown: circuit.cooldown },
+        _ => State::Open { since: store.now(), cooldown: circuit.cooldown },
     };
     if after == before { Ok(()) } else { after.write(&mut *record) }
 }

@@ -16,6 +16,10 @@ use crate::sys::{self, FileLock};
 pub struct Files;
 
 impl Store for Files {
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+
     fn take_slot(&self, name: &Name, kind: &str, count: u16) -> io::Result<Result<Slot, Recheck>> {
         /// More would use up descriptors; the rest are found by looking again.
         const MOST_WATCHED: usize = 32;

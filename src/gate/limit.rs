@@ -6,6 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 use super::{Closed, Recheck, Slot, Store, Ticket};
 use crate::policy::{Barrier, ConcurrencyLimit, WhenFull};
 
+pub const PLACE: &str = "place";
+
 /// How often a waiter shows that it is still there.
 pub const HEARTBEAT: Duration = Duration::from_millis(200);
 /// A waiter that has not done so for this long is suspended, and is passed over until it does.
@@ -57,7 +59,7 @@ pub fn admit(
     let behind = if store.has_line(name) { waiter.stand_in_line(limit, store)? } else { None };
     let mut recheck = match behind {
         Some(recheck) => recheck,
-        None => match store.take_slot(name, "place", *places)? {
+        None => match store.take_slot(name, PLACE, *places)? {
             Ok(place) => return Ok(Ok(place)),
             Err(recheck) if *when_full == WhenFull::Reject => recheck,
             Err(recheck) => waiter.stand_in_line(limit, store)?.unwrap_or(recheck),

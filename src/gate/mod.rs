@@ -7,10 +7,12 @@ mod line;
 mod pace;
 
 use std::io;
+use std::ops::Range;
 use std::time::{Duration, Instant, SystemTime};
 
+pub use circuit::{Opening, PROBE};
 pub use files::{Files, state_folder};
-pub use limit::Waiter;
+pub use limit::{PLACE, Waiter};
 use pace::Hold;
 
 use crate::policy::{Barrier, Gates, Name};
@@ -18,7 +20,10 @@ use crate::sys::Watch;
 
 /// Where gates keep their state: files on this machine, or rows in a database. No call may wait
 /// for another process. `kind` tells apart the things that are kept under one name.
-pub trait Store: Send {
+pub trait Store {
+    /// By the clock that all who use the store share.
+    fn now(&self) -> SystemTime;
+
     /// Takes one of `count` slots. It is freed when it is dropped, or when this process dies.
     fn take_slot(&self, name: &Name, kind: &str, count: u16) -> io::Result<Result<Slot, Recheck>>;
 
@@ -58,11 +63,34 @@ pub struct Permit {
     place: Option<Slot>,
     /// This attempt decides whether an open circuit closes.
     probe: Option<Slot>,
+    /// When the turn that it has reserved under a rate comes.
+    pub starts_at: Option<Instant>,
+}
+
+/// What an attempt has done to its gates, for a caller that also keeps them in another store.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct News {
+    pub frees_place: bool,
+    /// For the circuit.
+    pub has_failed: Option<bool>,
+    pub pause: Option<Duration>,
+}
+
+impl News {
+    pub fn add(&mut self, later: Self) {
+        self.frees_place |= later.frees_place;
+        self.has_failed = later.has_failed.or(self.has_failed);
+        self.pause = self.pause.max(later.pause);
+    }
 }
 
 impl Permit {
     pub fn is_probe(&self) -> bool {
         self.probe.is_some()
+    }
+
+    pub fn starts_in(&self) -> Duration {
+        self.starts_at.map_or(Duration::ZERO, |at| at.saturating_duration_since(Instant::now()))
     }
 
     /// A place is for the attempt alone, whereas a probe lasts until its result is recorded.
@@ -124,7 +152,17 @@ impl Gatekeeper {
         gates: &Gates,
         waiter: &mut Waiter,
     ) -> io::Result<Result<Permit, Closed>> {
-        let answer = self.ask_each(gates, waiter)?;
+        self.reserve(gates, waiter, Duration::ZERO..Duration::ZERO)
+    }
+
+    /// Admits an attempt whose turn under the rate can be put within this window from now.
+    pub fn reserve(
+        &mut self,
+        gates: &Gates,
+        waiter: &mut Waiter,
+        window: Range<Duration>,
+    ) -> io::Result<Result<Permit, Closed>> {
+        let answer = self.ask_each(gates, waiter, window)?;
         if answer
             .as_ref()
             .is_err_and(|closed| !matches!(closed.barrier, Barrier::Limit(_) | Barrier::Busy))
@@ -138,6 +176,7 @@ impl Gatekeeper {
         &mut self,
         gates: &Gates,
         waiter: &mut Waiter,
+        window: Range<Duration>,
     ) -> io::Result<Result<Permit, Closed>> {
         let (mut permit, mut rate_turn) = (Permit::default(), None);
         if let Some(circuit) = &gates.circuit {
@@ -145,22 +184,37 @@ impl Gatekeeper {
         }
         through!(self.check_pauses(gates));
         if let Some(rate) = &gates.rate {
-            rate_turn =
-                Some(through!(self.check_rate(rate, rate.name.as_ref().or(gates.batch.as_ref()))));
+            let name = rate.name.as_ref().or(gates.batch.as_ref());
+            rate_turn = Some(through!(self.check_rate(rate, name, window)));
         }
         if let Some(limit) = &gates.limit {
             permit.place = Some(through!(limit::admit(limit, &*self.store, waiter)));
         }
         if let Some(turn) = rate_turn {
-            self.count_start(turn)?;
+            permit.starts_at = Some(self.count_start(turn)?);
         }
         Ok(Ok(permit))
     }
 
     /// Tells the circuit how an admitted attempt went.
-    pub fn record(&self, gates: &Gates, permit: &Permit, has_failed: bool) -> io::Result<()> {
+    pub fn record(&self, gates: &Gates, is_probe: bool, has_failed: bool) -> io::Result<()> {
         let Some(circuit) = &gates.circuit else { return Ok(()) };
-        circuit::record(circuit, &*self.store, permit.is_probe(), has_failed)
+        circuit::record(circuit, &*self.store, is_probe, has_failed)
+    }
+
+    /// `None` if the circuit of this name is closed.
+    pub fn opening(&self, name: &Name) -> io::Result<Option<Opening>> {
+        circuit::opening(name, &*self.store)
+    }
+}
+
+/// What is left of a wait that begins at `since`. That may be a moment ahead, for a turn that was
+/// reserved. If it is further ahead, the clock was set back, which ends the wait.
+fn time_left(since: SystemTime, lasts: Duration, now: SystemTime) -> Option<Duration> {
+    match now.duration_since(since) {
+        Ok(passed) => lasts.checked_sub(passed),
+        Err(ahead) if ahead.duration() < Duration::from_secs(1) => Some(lasts + ahead.duration()),
+        Err(_) => None,
     }
 }
 

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::hold::Holds;
 use super::job::JobId;
-use super::store::{Addition, NewJob, Store};
+use super::store::{Added, Addition, NewJob, Store};
 use crate::batch::{Items, Separator, Template};
+use crate::report::{Level, Logger};
 use crate::sys::Watch;
 
 /// Names and keys are indexed, and MySQL's indexes are short.
@@ -69,6 +71,7 @@ impl List {
         &self,
         open: impl FnOnce() -> Result<Store>,
         addition: &Addition,
+        logger: Logger,
         out: &mut impl Write,
     ) -> Result<()> {
         let mut items = Items::open(&self.path, self.separator)?;
@@ -77,7 +80,15 @@ impl List {
             items.rewind()?;
         }
         let mut store = open()?;
-        self.in_batches(&mut items, |jobs| print_ids(&store.add(addition, jobs)?, out))
+        let mut is_first = true;
+        self.in_batches(&mut items, |jobs| {
+            let added = store.add(addition, jobs)?;
+            print_ids(&added, out)?;
+            if std::mem::take(&mut is_first) {
+                explain_hold(&mut store, added[0].id, logger);
+            }
+            Ok(())
+        })
     }
 
     /// A batch ends when it is full, or when a pipe has no more for now.
@@ -113,9 +124,22 @@ impl List {
     }
 }
 
-pub fn print_ids(added: &[(JobId, bool)], out: &mut impl Write) -> Result<()> {
-    let lines: String = added.iter().map(|(id, _)| format!("{id}\n")).collect();
-    let last = added.last().map_or(0, |(id, _)| *id);
+pub fn print_ids(added: &[Added], out: &mut impl Write) -> Result<()> {
+    let lines: String = added.iter().map(|job| format!("{}\n", job.id)).collect();
+    let last = added.last().map_or(0, |job| job.id);
     let printed = out.write_all(lines.as_bytes()).and_then(|()| out.flush());
     printed.with_context(|| format!("job {last} is stored, but its id cannot be printed"))
+}
+
+/// Says so if something keeps a new job from running. The job is stored, so no error matters here.
+pub fn explain_hold(store: &mut Store, id: JobId, logger: Logger) {
+    let mut hold = || {
+        let job = store.job(id).ok()?;
+        Holds::read(store, [job.group()]).ok()?.of_job(&job)
+    };
+    if logger.is_enabled(Level::Warning)
+        && let Some(hold) = hold()
+    {
+        logger.log_now(Level::Warning, &format!("job {id} waits: {}", hold.advice()));
+    }
 }

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
-use super::job::Job;
+use super::hold::{Hold, Holds};
+use super::job::{Job, Time, script_in, unpack_command};
 use super::spec::JobSpec;
 use crate::policy::duration::show;
 use crate::policy::{Backoff, Codes, Jitter, Schedule, Stream};
@@ -23,7 +24,15 @@ pub fn quote(word: impl AsRef<OsStr>) -> String {
 }
 
 pub fn command(job: &Job) -> String {
-    job.argv().iter().map(quote).collect::<Vec<_>>().join(" ")
+    packed_command(&job.command)
+}
+
+pub fn packed_command(packed: &[u8]) -> String {
+    let words = match script_in(packed) {
+        Some((script, arguments)) => ["-c".into(), script].into_iter().chain(arguments).collect(),
+        None => unpack_command(packed),
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Default)]
@@ -147,15 +156,27 @@ pub fn policy(spec: &JobSpec) -> Vec<String> {
 }
 
 /// What a job is waiting for, or how it ended.
-pub fn situation(job: &Job, is_paused: bool, now: super::job::Time) -> String {
+pub fn situation(job: &Job, holds: &Holds) -> String {
+    let (hold, now) = (holds.of_job(job), holds.now);
+    if let Some(lost @ Hold::WorkerLost(_)) = &hold {
+        return lost.to_string();
+    }
     match (job.due, job.started, job.ended) {
-        (Some(_), ..) if is_paused => "paused".into(),
-        (Some(due), ..) if due <= now => "due now".into(),
-        (Some(due), ..) => format!("due {}", due.relative(now)),
+        (Some(due), ..) => waiting(due, hold.as_ref(), now),
         _ if job.is_cancelling => "being cancelled".into(),
         (_, Some(started), _) => format!("started {}", started.relative(now)),
         (.., Some(ended)) => format!("ended {}", ended.relative(now)),
         (None, None, None) => "about to start".into(),
+    }
+}
+
+/// The situation of a pending job.
+pub fn waiting(due: Time, hold: Option<&Hold>, now: Time) -> String {
+    let due = format!("due {}", due.max(now).relative(now));
+    match hold {
+        None => due,
+        Some(Hold::Paused) => "paused".into(),
+        Some(hold) => format!("{due}, but {hold}"),
     }
 }
 

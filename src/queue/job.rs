@@ -13,6 +13,11 @@ use crate::run::LastResult;
 
 pub type JobId = i64;
 
+/// A job keeps the output of its first attempt, and of this many of its latest.
+pub const KEPT_OUTPUTS: i64 = 100;
+/// The same for the records of how its attempts ended.
+pub const KEPT_ATTEMPTS: i64 = 10_000;
+
 /// One worker's hold on a job. A later claim has a higher number, and outdates this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClaimId {
@@ -63,6 +68,10 @@ pub struct Job {
     pub claims: i64,
     /// It is running, and its worker is to end it.
     pub is_cancelling: bool,
+    /// The limit in which its attempt has a place, among all workers.
+    pub place: Option<String>,
+    /// The circuit that its attempt probes.
+    pub probe: Option<String>,
     /// What is wrong with its row. Such a job is failed instead of run.
     pub damage: Option<String>,
 }
@@ -80,6 +89,33 @@ pub struct Progress {
     pub has_run_on_retry: bool,
     /// How many attempts came before the present set of retries.
     pub earlier_attempts: i64,
+    /// The latest ones, oldest first.
+    pub interventions: Vec<Intervention>,
+}
+
+/// What an operator can do to a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    RunNow,
+    Cancel,
+}
+
+impl Action {
+    /// The states in which it changes a job.
+    pub fn applies_to(self) -> &'static [State] {
+        match self {
+            Self::RunNow => &[State::Pending, State::Failed, State::Cancelled],
+            Self::Cancel => &[State::Pending, State::Running],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Intervention {
+    pub action: Action,
+    pub at: Time,
+    /// How many attempts had ended by then.
+    pub attempts: i64,
 }
 
 /// Why an attempt was cut short.
@@ -125,13 +161,30 @@ pub fn pack_command(argv: &[OsString]) -> Vec<u8> {
     argv.iter().flat_map(|word| word.as_bytes().iter().copied().chain([0])).collect()
 }
 
+pub fn unpack_command(packed: &[u8]) -> Vec<OsString> {
+    let words =
+        packed.split_inclusive(|&byte| byte == 0).filter_map(|word| word.strip_suffix(&[0]));
+    words.map(|word| OsStr::from_bytes(word).to_owned()).collect()
+}
+
+/// The script of a command that `-c` made, and its arguments.
+pub fn script_in(packed: &[u8]) -> Option<(OsString, Vec<OsString>)> {
+    let words = unpack_command(packed.strip_prefix(b"bash\0-eo\0pipefail\0-c\0--\0")?);
+    let [script, _its_name, arguments @ ..] = &words[..] else { return None };
+    Some((script.clone(), arguments.to_vec()))
+}
+
 impl Job {
     pub fn argv(&self) -> Vec<OsString> {
-        let words = self
-            .command
-            .split_inclusive(|&byte| byte == 0)
-            .filter_map(|word| word.strip_suffix(&[0]));
-        words.map(|word| OsStr::from_bytes(word).to_owned()).collect()
+        unpack_command(&self.command)
+    }
+
+    pub fn script(&self) -> Option<(OsString, Vec<OsString>)> {
+        script_in(&self.command)
+    }
+
+    pub fn has_output_of(&self, attempt: i64) -> bool {
+        attempt == 1 || attempt > self.attempts - KEPT_OUTPUTS
     }
 
     pub fn group(&self) -> GroupId {
@@ -189,9 +242,15 @@ impl Job {
         }
         self.state = State::Pending;
         self.due = Some(due);
+        self.ended = None;
+        self.leave_worker();
+    }
+
+    fn leave_worker(&mut self) {
         self.worker = None;
         self.started = None;
-        self.ended = None;
+        self.place = None;
+        self.probe = None;
     }
 
     pub fn end(&mut self, state: State, now: Time) {
@@ -200,8 +259,7 @@ impl Job {
         self.is_cancelling = false;
         self.due = None;
         self.deadline = None;
-        self.worker = None;
-        self.started = None;
+        self.leave_worker();
     }
 
     pub fn fail(&mut self, exit_code: u8, why: &str, now: Time) {
@@ -213,22 +271,31 @@ impl Job {
         self.end(State::Failed, now);
     }
 
-    pub fn run_now(&mut self, now: Time) {
+    /// Jobs run in the order of their due times, so `front` is one before any other job's.
+    pub fn run_now(&mut self, front: Time, now: Time) {
+        self.note(Action::RunNow, now);
         if self.state.has_ended() {
             self.progress.history.start_afresh();
             self.progress.earlier_attempts = self.attempts;
         }
-        let due = self.due.map_or(now, |due| due.min(now));
-        self.start_clock(due);
-        self.put_back(due, now);
+        self.start_clock(now);
+        self.put_back(front, now);
     }
 
     pub fn cancel(&mut self, now: Time) {
         match self.state {
-            State::Running => self.is_cancelling = true,
+            State::Running if !self.is_cancelling => self.is_cancelling = true,
             State::Pending => self.end(State::Cancelled, now),
-            _ => {}
+            _ => return,
         }
+        self.note(Action::Cancel, now);
+    }
+
+    fn note(&mut self, action: Action, at: Time) {
+        const REMEMBERED: usize = 50;
+        let interventions = &mut self.progress.interventions;
+        interventions.push(Intervention { action, at, attempts: self.attempts });
+        interventions.drain(..interventions.len().saturating_sub(REMEMBERED));
     }
 
     /// Takes the job from its worker. That uses up a retry only if the job may be to blame, so that

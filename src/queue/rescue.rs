@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::job::Time;
+use super::job::{Job, Time};
 use super::leftovers;
 use super::store::{DEFAULT_LEASE, Store, Worker};
 
@@ -20,7 +20,9 @@ pub struct Rescuer {
 
 impl Rescuer {
     /// Call this every second or two. `own_id` is the worker who is asking, if it is one.
-    pub fn rescue(&mut self, store: &mut Store, own_id: Option<&str>) -> Result<()> {
+    /// Returns the jobs that have failed for good with their worker.
+    pub fn rescue(&mut self, store: &mut Store, own_id: Option<&str>) -> Result<Vec<Job>> {
+        let mut failed = Vec::new();
         let earlier = std::mem::take(&mut self.seen);
         let asked = Instant::now();
         for worker in store.workers()? {
@@ -30,12 +32,12 @@ impl Rescuer {
             if Some(&*worker.id) != own_id && silence >= longest_silence(&worker) {
                 // First, so that whoever sees a job freed finds nothing of it running here.
                 leftovers::sweep(&store.jobs_of(&worker)?);
-                store.free_jobs_of(&worker)?;
+                failed.extend(store.free_jobs_of(&worker)?);
             } else {
                 self.seen.insert(renewal, since);
             }
         }
-        Ok(())
+        Ok(failed)
     }
 
     /// After an outage no worker has renewed, so each gets its time anew.

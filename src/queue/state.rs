@@ -17,6 +17,7 @@ pub enum State {
 impl State {
     pub const ALL: [Self; 5] =
         [Self::Pending, Self::Running, Self::Succeeded, Self::Failed, Self::Cancelled];
+    pub const ENDED: [Self; 3] = [Self::Succeeded, Self::Failed, Self::Cancelled];
 
     pub fn name(self) -> &'static str {
         ["pending", "running", "succeeded", "failed", "cancelled"][self as usize]

@@ -1,4 +1,4 @@
-//! `list` and `show`, as text and as JSON.
+//! `list` and `show`, as text and as JSON, and the list of definitions.
 
 use std::io::Write;
 use std::time::Duration;
@@ -7,12 +7,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::describe::{self, quote, shorten};
+use super::hold::Holds;
 use super::job::{AttemptRecord, Job, JobId, Time};
-use super::store::{Filter, Store};
+use super::selector::Selector;
+use super::store::{Definition, Direction, Store};
+use super::table::{Table, write_fields};
 use crate::policy::duration::show as show_duration;
 use crate::report::printable;
-
-const PAGE: usize = 1000;
 
 #[derive(Serialize)]
 struct Summary<'a> {
@@ -25,13 +26,15 @@ struct Summary<'a> {
     key: Option<&'a str>,
     retry_id: &'a str,
     command: Vec<String>,
+    script: Option<String>,
+    held: Option<String>,
     created: Time,
     due: Option<Time>,
     ended: Option<Time>,
 }
 
 impl<'a> Summary<'a> {
-    fn of(job: &'a Job) -> Self {
+    fn of(job: &'a Job, holds: &Holds) -> Self {
         Self {
             id: job.id,
             name: &job.name,
@@ -42,6 +45,8 @@ impl<'a> Summary<'a> {
             key: job.key.as_deref(),
             retry_id: &job.run_id,
             command: job.argv().iter().map(|word| word.to_string_lossy().into()).collect(),
+            script: job.script().map(|(script, _)| script.to_string_lossy().into()),
+            held: holds.of_job(job).map(|hold| hold.to_string()),
             created: job.created,
             due: job.due,
             ended: job.ended,
@@ -50,71 +55,108 @@ impl<'a> Summary<'a> {
 }
 
 /// Hands over the latest jobs a page at a time, so that memory does not grow with the queue.
+/// Returns how many.
 fn each_page(
     store: &mut Store,
-    filter: &Filter,
-    mut left: usize,
-    mut take: impl FnMut(&[Job]) -> Result<()>,
-) -> Result<()> {
-    let mut before = JobId::MAX;
-    while left > 0 {
-        let jobs = store.latest(filter, before, left.min(PAGE))?;
-        take(&jobs)?;
-        match jobs.last().filter(|_| jobs.len() == PAGE) {
-            Some(last) => (before, left) = (last.id, left - PAGE),
-            None => break,
-        }
+    selector: &Selector,
+    limit: usize,
+    mut take: impl FnMut(&mut Store, &[Job]) -> Result<()>,
+) -> Result<usize> {
+    let mut scan = store.scan(selector, Direction::NewestFirst)?;
+    let mut taken = 0;
+    while taken < limit
+        && let Some(jobs) = scan.next_jobs(store, limit - taken)?
+    {
+        taken += jobs.len();
+        take(store, &jobs)?;
     }
+    Ok(taken)
+}
+
+pub fn list_ids(
+    store: &mut Store,
+    selector: &Selector,
+    limit: usize,
+    out: &mut impl Write,
+) -> Result<()> {
+    each_page(store, selector, limit, |_, jobs| {
+        for job in jobs {
+            writeln!(out, "{}", job.id)?;
+        }
+        Ok(())
+    })?;
     Ok(())
 }
 
 pub fn list_json(
     store: &mut Store,
-    filter: &Filter,
+    selector: &Selector,
     limit: usize,
     out: &mut impl Write,
 ) -> Result<()> {
     let mut lead = "[\n";
-    each_page(store, filter, limit, |jobs| {
+    let listed = each_page(store, selector, limit, |store, jobs| {
+        let holds = Holds::read(store, jobs.iter().map(Job::group))?;
         for job in jobs {
-            write!(
-                out,
-                "{}{}",
-                std::mem::replace(&mut lead, ",\n"),
-                serde_json::to_string(&Summary::of(job))?
-            )?;
+            write!(out, "{lead}{}", serde_json::to_string(&Summary::of(job, &holds))?)?;
+            lead = ",\n";
         }
         Ok(())
     })?;
-    Ok(writeln!(out, "{}]", if lead == ",\n" { "\n" } else { "[" })?)
+    Ok(writeln!(out, "{}]", if listed > 0 { "\n" } else { "[" })?)
 }
 
-pub fn list(store: &mut Store, filter: &Filter, limit: usize, out: &mut impl Write) -> Result<()> {
-    let (now, paused, mut listed) = (store.now()?, store.paused()?, 0);
+pub fn list(
+    store: &mut Store,
+    selector: &Selector,
+    limit: usize,
+    out: &mut impl Write,
+) -> Result<()> {
+    /// Rows are laid out together until there are this many, so that their columns line up.
+    const TOGETHER: usize = 1000;
     let mut table = Table::new(["ID", "NAME", "STATE", "ATTEMPTS", "EXIT", "WHEN", "COMMAND"]);
-    each_page(store, filter, limit, |jobs| {
-        listed += jobs.len() as i64;
-        let rows = jobs.iter().map(|job| {
+    let mut rows = Vec::new();
+    let listed = each_page(store, selector, limit, |store, jobs| {
+        let holds = Holds::read(store, jobs.iter().map(Job::group))?;
+        rows.extend(jobs.iter().map(|job| {
             [
                 job.id.to_string(),
                 printable(&job.name),
                 job.state.to_string(),
                 job.attempts_begun().to_string(),
                 or_dash(job.exit_code),
-                describe::situation(job, paused.contains(&job.name), now),
+                printable(&describe::situation(job, &holds)),
                 shorten(&describe::command(job), 60),
             ]
-        });
-        table.write(rows.collect(), out)
+        }));
+        if rows.len() >= TOGETHER { table.write(std::mem::take(&mut rows), out) } else { Ok(()) }
     })?;
-    match filter.count(&store.groups()?) - listed {
-        _ if listed == 0 => writeln!(out, "no jobs")?,
-        more @ 1.. if listed as usize == limit => {
-            writeln!(out, "{more} more; use --limit or --json to see them")?
+    table.write(rows, out)?;
+    if listed == 0 {
+        writeln!(out, "no jobs")?;
+    } else if listed == limit {
+        match store.count(selector)?.map(|count| count - listed as i64) {
+            Some(..=0) => {}
+            Some(more) => writeln!(out, "{more} more; use --limit or --json to see them")?,
+            None => writeln!(out, "there may be more; use --limit or --json to see them")?,
         }
-        _ => {}
     }
     Ok(())
+}
+
+pub fn definitions(store: &mut Store, out: &mut impl Write) -> Result<()> {
+    let mut rows = Vec::new();
+    for Definition { name, command, spec } in store.definitions()? {
+        let (folder, policy) = match spec {
+            Ok(spec) => (quote(&spec.folder), describe::policy(&spec).join(" ")),
+            Err(why) => ("-".into(), printable(&why.to_string())),
+        };
+        rows.push([printable(&name), describe::packed_command(&command), folder, policy]);
+    }
+    if rows.is_empty() {
+        writeln!(out, "no definitions")?;
+    }
+    Table::new(["NAME", "COMMAND", "FOLDER", "POLICY"]).write(rows, out)
 }
 
 pub fn show_json(store: &mut Store, id: JobId, out: &mut impl Write) -> Result<()> {
@@ -129,7 +171,7 @@ pub fn show_json(store: &mut Store, id: JobId, out: &mut impl Write) -> Result<(
     let job = store.job(id)?;
     let spec = store.spec(&job)?.ok();
     let whole = Whole {
-        summary: Summary::of(&job),
+        summary: Summary::of(&job, &Holds::read(store, [job.group()])?),
         folder: spec.as_ref().map(|spec| spec.folder.to_string_lossy().into()),
         policy: spec.as_ref().map(describe::policy),
         history: store.attempts(id, i64::MAX)?,
@@ -138,9 +180,9 @@ pub fn show_json(store: &mut Store, id: JobId, out: &mut impl Write) -> Result<(
 }
 
 pub fn show(store: &mut Store, id: JobId, out: &mut impl Write) -> Result<()> {
-    let (job, now) = (store.job(id)?, store.now()?);
+    let job = store.job(id)?;
     let spec = store.spec(&job)?;
-    let situation = describe::situation(&job, store.paused()?.contains(&job.name), now);
+    let situation = describe::situation(&job, &Holds::read(store, [job.group()])?);
     let fields = [
         ("job", Some(job.id.to_string())),
         ("name", Some(job.name.clone())),
@@ -160,9 +202,7 @@ pub fn show(store: &mut Store, id: JobId, out: &mut impl Write) -> Result<()> {
         ("added", Some(job.created.full())),
         ("due", job.due.map(Time::full)),
     ];
-    for (label, value) in fields.into_iter().filter_map(|(label, value)| Some((label, value?))) {
-        writeln!(out, "{label:9} {}", printable(&value))?;
-    }
+    write_fields(fields.into_iter().filter_map(|(label, value)| Some((label, value?))), out)?;
     let row = |attempt: &AttemptRecord| {
         [
             attempt.number.to_string(),
@@ -182,31 +222,4 @@ pub fn show(store: &mut Store, id: JobId, out: &mut impl Write) -> Result<()> {
 
 fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".into(), |value| value.to_string())
-}
-
-/// Columns that are as wide as all that has been written so far needs.
-struct Table<const N: usize> {
-    heading: Option<[String; N]>,
-    widths: [usize; N],
-}
-
-impl<const N: usize> Table<N> {
-    fn new(heading: [&str; N]) -> Self {
-        Self { heading: Some(heading.map(String::from)), widths: [0; N] }
-    }
-
-    fn write(&mut self, rows: Vec<[String; N]>, out: &mut impl Write) -> Result<()> {
-        let rows: Vec<_> =
-            self.heading.take_if(|_| !rows.is_empty()).into_iter().chain(rows).collect();
-        for row in &rows {
-            self.widths =
-                std::array::from_fn(|column| self.widths[column].max(row[column].chars().count()));
-        }
-        for row in &rows {
-            let cells: Vec<_> =
-                row.iter().zip(self.widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-            writeln!(out, "{}", cells.join("  ").trim_end())?;
-        }
-        Ok(())
-    }
 }

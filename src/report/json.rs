@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
-use crate::engine::Task;
+use crate::engine::{JobLabels, Task};
 use crate::run::{Ending, Next, Report};
 
 #[derive(Serialize)]
@@ -17,6 +17,8 @@ struct Record<'a> {
     attempt: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     item: Option<String>,
+    #[serde(flatten)]
+    job: Option<&'a JobLabels>,
     #[serde(flatten)]
     details: serde_json::Map<String, serde_json::Value>,
 }
@@ -61,6 +63,7 @@ pub fn line(task: &Task, name: String, report: &Report) -> Option<String> {
         elapsed_ms: task.started.elapsed().as_millis() as u64,
         attempt: task.run.history.attempts,
         item: task.item.as_ref().map(|item| item.to_string_lossy().into_owned()),
+        job: task.job.as_deref(),
         details: details.into_iter().map(|(name, value)| (name.into(), value)).collect(),
     };
     serde_json::to_string(&record).ok().map(|line| line + "\n")

@@ -49,7 +49,8 @@ impl Reporting {
     }
 
     fn name_of(&self, task: &Task) -> String {
-        self.name.clone().unwrap_or_else(|| task.program())
+        let job_name = task.job.as_ref().map(|job| &job.job_name);
+        self.name.as_ref().or(job_name).cloned().unwrap_or_else(|| task.program())
     }
 }
 

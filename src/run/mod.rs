@@ -68,6 +68,11 @@ impl Run {
         transition.actions
     }
 
+    /// Makes it give up with this error, instead of starting an attempt.
+    pub fn rule_out(&mut self, why: String) {
+        self.interruptions.unrepeatable = Some(Stop::Error(why));
+    }
+
     /// What is left of the total timeout.
     pub fn remaining(&self, now: Instant) -> Option<Duration> {
         self.deadline.map(|deadline| deadline.saturating_duration_since(now))

@@ -27,6 +27,8 @@ pub enum Script {
     OnRetry,
     OnSuccess,
     OnGiveUp,
+    /// A worker's own `--on-give-up`, which follows the job's.
+    Alert,
 }
 
 /// What a script gets on its stdin.
@@ -42,14 +44,14 @@ impl Script {
         match self {
             Self::Until => ScriptInput::Whole(Stream::Stdout),
             Self::RetryIf => ScriptInput::Whole(Stream::Stderr),
-            Self::OnFailure | Self::OnGiveUp => ScriptInput::StderrTail,
+            Self::OnFailure | Self::OnGiveUp | Self::Alert => ScriptInput::StderrTail,
             Self::OnRetry | Self::OnSuccess => ScriptInput::Empty,
         }
     }
 
     /// Whether it runs once the run's result is settled.
     pub fn is_closing(self) -> bool {
-        matches!(self, Self::OnSuccess | Self::OnGiveUp)
+        matches!(self, Self::OnSuccess | Self::OnGiveUp | Self::Alert)
     }
 }
 
@@ -62,6 +64,7 @@ impl fmt::Display for Script {
             Self::OnRetry => "--on-retry",
             Self::OnSuccess => "--on-success",
             Self::OnGiveUp => "--on-give-up",
+            Self::Alert => "worker's --on-give-up",
         })
     }
 }

@@ -99,7 +99,7 @@ impl Transition<'_> {
             }
             State::ClosingHook(hook, ending) => {
                 self.report_hook(hook, result);
-                self.finish(ending)
+                self.start_closing_hook(Some(hook), ending)
             }
             other => other,
         }
@@ -223,14 +223,20 @@ impl Transition<'_> {
 
     fn close(&mut self, ending: Ending) -> State {
         self.actions.push(Action::DeliverOutput);
-        let hook = match ending {
-            Ending::Succeeded => Script::OnSuccess,
-            Ending::GaveUp(..) => Script::OnGiveUp,
-            Ending::Cancelled(_) | Ending::Abandoned => return self.finish(ending),
+        self.start_closing_hook(None, ending)
+    }
+
+    /// Starts the next one after `done`, or finishes if none is left.
+    fn start_closing_hook(&mut self, done: Option<Script>, ending: Ending) -> State {
+        let hooks: &[Script] = match ending {
+            Ending::Succeeded => &[Script::OnSuccess],
+            Ending::GaveUp(..) => &[Script::OnGiveUp, Script::Alert],
+            Ending::Cancelled(_) | Ending::Abandoned => &[],
         };
-        if !self.should_run(hook) {
+        let Some(&hook) = hooks.iter().find(|&&hook| Some(hook) > done && self.should_run(hook))
+        else {
             return self.finish(ending);
-        }
+        };
         self.start_script(hook, ending.result());
         State::ClosingHook(hook, ending)
     }
@@ -252,6 +258,9 @@ impl Transition<'_> {
     /// What rules out an attempt after this wait.
     pub(super) fn reason_to_stop(&self, wait: Duration) -> Option<Stop> {
         let run = &self.run;
+        if let Some(error @ Stop::Error(_)) = &run.interruptions.unrepeatable {
+            return Some(error.clone());
+        }
         // A stored run comes back like this when its last attempt was cut.
         if !run.settings.policy.has_retries_left(&run.history) {
             return Some(Stop::NoRetriesLeft);

@@ -34,7 +34,7 @@ fn a_job_follows_the_symlink_by_which_it_was_added() {
 #[test]
 fn another_folder_can_be_chosen() {
     let queue = Queue::new();
-    queue.sh("mkdir near; retry-queue add --cwd near touch here").code(0).stderr("");
+    queue.sh("mkdir near; retry-queue add --cwd near touch here").code(0).stderr_lacks("--cwd");
     queue.sh("retry-queue add --cwd $PWD/later touch here").code(0).stderr_has("will need it");
     let ran = queue.sh("mkdir later; cd /; retry-queue work --drain");
     ran.file("near/here", "").file("later/here", "");
@@ -109,7 +109,7 @@ fn a_key_is_held_until_its_job_ends() {
 fn adders_that_race_for_a_key_in_an_empty_database_all_get_one_job() {
     let queue = Queue::without_tables();
     let adders: Vec<_> =
-        (0..12).map(|_| queue.spawn("await test -e go; retry-queue add --key k true")).collect();
+        (0..12).map(|_| queue.spawn("await test -e go; retry-queue add -q --key k true")).collect();
     queue.write("go", "");
     adders.into_iter().for_each(|adder| _ = adder.wait().code(0).stdout("1\n").stderr(""));
     assert_eq!(queue.sql("SELECT id FROM retry_jobs"), ["1"]);
@@ -119,7 +119,8 @@ fn adders_that_race_for_a_key_in_an_empty_database_all_get_one_job() {
 #[test]
 fn adders_that_race_get_ids_of_their_own() {
     let queue = Queue::new();
-    let race = "for _ in 1 2 3 4 5 6; do seq 50 | retry-queue add --each - true >>ids & done; wait";
+    let race =
+        "for _ in 1 2 3 4 5 6; do seq 50 | retry-queue add -q --each - true >>ids & done; wait";
     queue.sh(race).stderr("").then("seq 300 | cmp - <(sort -n ids)").code(0);
     queue.check_counts();
 }

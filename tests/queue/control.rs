@@ -72,7 +72,7 @@ fn many_jobs_are_changed_in_many_short_transactions() {
     let queue = Queue::new();
     queue.sh("seq 3000 | retry-queue add --each - --at 1h true").code(0);
     // A transaction gives all its jobs the same time.
-    for (command, column) in [("cancel", "ended_at"), ("run-now", "due_at")] {
+    for (command, column) in [("cancel", "ended_at"), ("run-now", "progress")] {
         queue.sh(&format!("retry-queue {command} $(seq 3000) 3001")).code(125).stderr_has("3001");
         queue.sh(&format!("retry-queue {command} $(seq 3000)")).code(0);
         let sizes = queue.sql(&format!("SELECT COUNT({column}) FROM retry_jobs GROUP BY {column}"));

@@ -34,7 +34,7 @@ fn add_copies(queue: &Queue, digits: u32) {
 fn programs_may_race_to_migrate() {
     let queue = version_1_queue();
     add_copies(&queue, 4);
-    let race = "await test -e go; retry-queue add --key k true";
+    let race = "await test -e go; retry-queue add -q --key k true";
     let racers = [(); 6].map(|()| queue.spawn(race));
     queue.write("go", "");
     for racer in racers {

@@ -159,8 +159,9 @@ fn those_who_have_nothing_to_do_do_not_spin() {
         let (used, passed) = (ticks(idler) - before, began.elapsed().as_millis() as u64 / 10);
         assert!(used < passed / 10, "`{words}` used {used} of {passed} ticks");
     }
-    for worker in idlers.into_iter().take(5) {
+    let notices = ["", "", "retry-queue: circuit 'c' is open, so its jobs wait\n", "", ""];
+    for (worker, notice) in idlers.into_iter().zip(notices) {
         worker.signal(Signal::TERM);
-        worker.wait().code(0).stderr("");
+        worker.wait().code(0).stderr(notice);
     }
 }

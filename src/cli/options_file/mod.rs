@@ -16,7 +16,7 @@ const MOST_FILES: usize = 16;
 #[derive(Default)]
 pub struct CommandLine {
     pub words: Vec<OsString>,
-    /// The program's name, and its subcommand's.
+    /// The words that are not options, up to the command to run.
     program: Vec<OsString>,
     from_files: Vec<FileOption>,
     files_read: usize,
@@ -40,6 +40,7 @@ impl CommandLine {
         let mut top = command();
         top.build();
         let mut command = &top;
+        let mut positionals = command.get_positionals();
         while let Some(word) = words.next() {
             if is_option(&word) {
                 let option = Lookup::of(&word, command);
@@ -48,8 +49,12 @@ impl CommandLine {
                 continue;
             }
             line.words.push(word.clone());
-            let Some(subcommand) = command.find_subcommand(&word) else { break };
-            command = subcommand;
+            if let Some(subcommand) = command.find_subcommand(&word) {
+                command = subcommand;
+                positionals = command.get_positionals();
+            } else if word == "--" || positionals.next().is_none_or(Arg::is_trailing_var_arg_set) {
+                break;
+            }
             line.program.push(word);
         }
         line.words.extend(words);

@@ -1,30 +1,33 @@
 //! The `retry-queue` command line.
 
 mod add;
+mod define;
 mod folder;
+mod job;
+mod select;
 mod stdin;
 mod time;
+mod work;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use anyhow::{Result, ensure};
 use clap::{Command, CommandFactory, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
+use select::{SelectorArgs, TargetArgs};
 
-use super::options::VerbosityArgs;
 use super::{completions, print};
 use crate::cli::at_least_one;
 use crate::policy::{Exit, duration};
 use crate::queue::add::check_label;
-use crate::queue::job::{JobId, State};
-use crate::queue::store::{DEFAULT_LEASE, Filter, IfMissing, Location, Store};
-use crate::queue::worker::{Scope, Work};
-use crate::queue::{dashboard, view, watch};
-use crate::report::{Level, Logger, Reporting, Verbosity, count};
+use crate::queue::job::{Action as JobAction, JobId};
+use crate::queue::selector::Targets;
+use crate::queue::status::Status;
+use crate::queue::store::{IfMissing, Location, Store, schema};
+use crate::queue::{control, dashboard, view, wait, watch};
+use crate::report::{Level, Logger, Verbosity, count};
 use crate::sys::Stdout;
 
 const PROGRAM: &str = "retry-queue";
@@ -65,43 +68,31 @@ enum Action {
     ///
     /// The first TERM or Ctrl-C lets running attempts finish. A second ends them, and puts their
     /// jobs back without using up a retry.
-    Work {
-        /// Attempts at once [default: cores]
-        #[arg(short, long, value_name = "N", value_parser = at_least_one::<usize>)]
-        jobs: Option<usize>,
-        /// Run only jobs of this name; may be repeated
-        #[arg(long, value_parser = check_label)]
-        name: Vec<String>,
-        /// Exit when no job is running or pending, paused names aside
+    Work(work::WorkArgs),
+
+    /// Show counts, workers, and whatever holds jobs back
+    Status {
+        /// Print a JSON object
         #[arg(long)]
-        drain: bool,
-        /// How long its jobs stay its own without a word from it [default: 10s]
-        ///
-        /// Attempts run on through a database outage that is a few seconds shorter than this. The
-        /// jobs of a worker that dies wait this long for another.
-        #[arg(long, value_name = "D", value_parser = lease)]
-        lease: Option<Duration>,
-        #[command(flatten)]
-        verbosity: VerbosityArgs,
-        /// Append JSON Lines to this file as things happen
-        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-        events: Option<PathBuf>,
+        json: bool,
+        /// Print metrics in Prometheus's text format
+        #[arg(long, conflicts_with = "json")]
+        prometheus: bool,
     },
 
     /// List jobs, newest first
     List {
-        /// Only jobs in this state
-        #[arg(long, value_parser = PossibleValuesParser::new(State::ALL.map(State::name)).try_map(|name| name.parse::<State>()))]
-        state: Option<State>,
-        /// Only jobs of this name
-        #[arg(long, value_parser = check_label)]
-        name: Option<String>,
-        /// How many [default: 50, or all with --json]
+        /// How many [default: 50, or all with --json or --ids]
         #[arg(long, value_name = "N", value_parser = at_least_one::<usize>)]
         limit: Option<usize>,
         /// Print a JSON array
         #[arg(long)]
         json: bool,
+        /// Print only the ids, one on a line
+        #[arg(long, conflicts_with = "json")]
+        ids: bool,
+        #[command(flatten)]
+        selector: SelectorArgs,
     },
 
     /// Show a job with its attempts
@@ -126,13 +117,19 @@ enum Action {
     },
 
     /// Wait for jobs to end; exit 0 only if all succeeded
-    Wait(Ids),
+    Wait {
+        /// Exit 124 if they have not ended by then; 0 is no limit
+        #[arg(long, value_name = "D", value_parser = duration::parse)]
+        timeout: Option<Duration>,
+        #[command(flatten)]
+        jobs: TargetArgs,
+    },
 
-    /// Make pending jobs due, or give failed or cancelled ones a fresh set of retries
-    RunNow(Ids),
+    /// Put jobs ahead of the backlog; failed or cancelled ones get a fresh set of retries
+    RunNow(TargetArgs),
 
     /// Cancel jobs, ending any running attempt
-    Cancel(Ids),
+    Cancel(TargetArgs),
 
     /// Start no more attempts for the jobs of a name
     Pause(Name),
@@ -140,12 +137,24 @@ enum Action {
     /// Undo a pause
     Resume(Name),
 
-    /// Delete ended jobs with their output; nothing else deletes one
+    /// Delete ended jobs with their output
     Prune {
         /// Only those that ended at least this long ago
-        #[arg(long, value_name = "D", value_parser = duration::parse)]
-        older_than: Duration,
+        #[arg(long, value_name = "D", value_parser = duration::parse, conflicts_with = "ids")]
+        older_than: Option<Duration>,
+        #[command(flatten)]
+        jobs: TargetArgs,
     },
+
+    /// Store a command under a name, for applications to ask for with SQL
+    ///
+    /// Workers turn each row of the table retry_inbox (name, payload, job_key) into a job of the
+    /// definition that it names, with the payload as its stdin. With no arguments, list the
+    /// definitions.
+    Define(Box<define::Define>),
+
+    /// Print the SQL that creates the tables, for the kind of database that --db names
+    Schema,
 
     /// Serve a web page for the queue, and print its URL
     Dashboard {
@@ -156,28 +165,14 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Ids {
-    /// The jobs' ids
-    #[arg(required = true, value_name = "ID")]
-    ids: Vec<JobId>,
-}
-
-#[derive(clap::Args)]
 struct Name {
     /// The jobs' name
     #[arg(value_parser = check_label)]
     name: String,
 }
 
-fn lease(text: &str) -> Result<Duration, String> {
-    match duration::parse(text)? {
-        lease if lease >= Duration::from_secs(2) => Ok(lease),
-        _ => Err("a lease must be at least 2s, to leave time to renew it".into()),
-    }
-}
-
 pub fn command() -> Command {
-    Queue::command().mut_subcommand("add", add::adapt)
+    Queue::command().mut_subcommand("add", job::adapt).mut_subcommand("define", job::adapt)
 }
 
 pub fn main(words: Vec<OsString>) -> Exit {
@@ -197,54 +192,47 @@ pub fn main(words: Vec<OsString>) -> Exit {
 impl Action {
     fn run(self, db: Option<OsString>, out: &mut impl Write) -> Result<Exit> {
         // An empty queue under a mistyped name would look like the real one with no jobs.
-        let may_create = matches!(self, Self::Work { .. }) || !Location::is_named(db.as_deref());
+        let fills_queue = match &self {
+            Self::Define(define) => define.stores_one(),
+            other => matches!(other, Self::Work(_)),
+        };
+        let may_create = fills_queue || !Location::is_named(db.as_deref());
         let if_missing = if may_create { IfMissing::Create } else { IfMissing::Fail };
         let location = Location::choose(db)?;
         let variables = location.trust_only_named_ca();
         let open = || Store::open(location.clone(), if_missing);
         match self {
             Self::Add(add) => return add.run(location, variables, out),
-            Self::Work { jobs, name, drain, lease, verbosity, events } => {
-                let logger = verbosity.logger(PROGRAM);
-                let work = Work {
-                    slots: super::jobs_or_cores(jobs),
-                    scope: Scope::Names(name),
-                    drains: drain,
-                    lease: lease.unwrap_or(DEFAULT_LEASE),
-                    variables,
-                    reporting: Reporting::plain(logger, events),
-                };
-                return work.run(open()?);
+            Self::Work(args) => return args.work(variables)?.run(open()?),
+            Self::Status { json, prometheus } => {
+                let status = Status::read(&mut open()?)?;
+                match (json, prometheus) {
+                    (true, _) => writeln!(out, "{:#}", status.json())?,
+                    (_, true) => status.write_metrics(out)?,
+                    _ => status.write_text(out)?,
+                }
             }
-            Self::List { state, name, limit, json } => {
-                let filter = Filter { state, name };
-                match json {
-                    true => {
-                        view::list_json(&mut open()?, &filter, limit.unwrap_or(usize::MAX), out)?
+            Self::List { limit, json, ids, selector } => {
+                let store = &mut open()?;
+                let selector = &selector.selector(store)?;
+                match (json, ids) {
+                    (true, _) => {
+                        view::list_json(store, selector, limit.unwrap_or(usize::MAX), out)?
                     }
-                    false => view::list(&mut open()?, &filter, limit.unwrap_or(50), out)?,
+                    (_, true) => view::list_ids(store, selector, limit.unwrap_or(usize::MAX), out)?,
+                    _ => view::list(store, selector, limit.unwrap_or(50), out)?,
                 }
             }
             Self::Show { id, json: true } => view::show_json(&mut open()?, id, out)?,
             Self::Show { id, json: false } => view::show(&mut open()?, id, out)?,
             Self::Logs { id, attempt, follow } => watch::logs(&mut open()?, id, attempt, follow)?,
-            Self::Wait(Ids { ids }) => {
-                let unsuccessful = watch::wait(&mut open()?, &ids)?;
-                for job in &unsuccessful {
-                    let reason = job
-                        .reason
-                        .as_ref()
-                        .filter(|_| job.state == State::Failed)
-                        .map(|why| format!(": {why}"));
-                    LOGGER.log_now(
-                        Level::Failure,
-                        &format!("job {} {}{}", job.id, job.state, reason.unwrap_or_default()),
-                    );
-                }
-                return Ok(if unsuccessful.is_empty() { Exit::SUCCESS } else { Exit::FAILURE });
+            Self::Wait { timeout, jobs } => {
+                let (jobs, store) = (jobs.require()?, &mut open()?);
+                let targets = jobs.targets(store)?;
+                return wait::wait(store, &targets, timeout.filter(|it| !it.is_zero()), LOGGER);
             }
-            Self::RunNow(Ids { ids }) => open()?.run_now(&ids)?,
-            Self::Cancel(Ids { ids }) => watch::cancel(&mut open()?, &ids)?,
+            Self::RunNow(jobs) => apply(JobAction::RunNow, jobs.require()?, &mut open()?, out)?,
+            Self::Cancel(jobs) => apply(JobAction::Cancel, jobs.require()?, &mut open()?, out)?,
             Self::Pause(Name { name }) => {
                 let mut store = open()?;
                 store.pause(&name)?;
@@ -256,13 +244,46 @@ impl Action {
                 }
             }
             Self::Resume(Name { name }) => open()?.resume(&name)?,
-            Self::Prune { older_than } => {
-                writeln!(out, "deleted {}", count(open()?.prune(older_than)?, "job"))?
+            Self::Prune { older_than, jobs } => {
+                ensure!(
+                    older_than.is_some() || !jobs.is_empty(),
+                    "say which jobs: give --older-than, their ids, or --state, --name, --key, --grep or --since"
+                );
+                let store = &mut open()?;
+                let mut targets = jobs.targets(store)?;
+                if let Targets::Matching(selector) = &mut targets {
+                    selector.ended_by =
+                        older_than.map(|age| store.now().map(|now| now - age)).transpose()?;
+                }
+                writeln!(out, "deleted {}", count(store.prune(&targets)?, "job"))?;
             }
+            Self::Define(define) => define.run(open, out)?,
+            Self::Schema => out.write_all(schema(&location).as_bytes())?,
             Self::Dashboard { listen } => {
                 dashboard::serve(open()?, listen.as_deref(), LOGGER, out)?
             }
         }
         Ok(Exit::SUCCESS)
     }
+}
+
+/// Whoever gives ids knows how many jobs that is, and is told only of a problem.
+fn apply(
+    action: JobAction,
+    jobs: TargetArgs,
+    store: &mut Store,
+    out: &mut impl Write,
+) -> Result<()> {
+    let targets = jobs.targets(store)?;
+    let applied = control::apply(store, action, &targets)?;
+    if let Some(why) = applied.explain_skipped() {
+        LOGGER.log_now(Level::Warning, &why);
+    }
+    let jobs = count(applied.count, "job");
+    match (targets, action) {
+        (Targets::Ids(_), _) => {}
+        (_, JobAction::RunNow) => writeln!(out, "made {jobs} due")?,
+        (_, JobAction::Cancel) => writeln!(out, "cancelled {jobs}")?,
+    }
+    Ok(())
 }

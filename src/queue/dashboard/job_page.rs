@@ -20,8 +20,9 @@ const EXCERPT: usize = 4 << 10;
 
 pub fn render(store: &mut Store, id: JobId, links: &Links) -> Result<Markup> {
     let (job, now) = (store.job(id)?, store.now()?);
-    let (spec, is_paused) = (store.spec(&job)?, store.paused()?.contains(&job.name));
-    let situation = describe::situation(&job, is_paused, now);
+    let spec = store.spec(&job)?;
+    let situation =
+        describe::situation(&job, &crate::queue::hold::Holds::read(store, [job.group()])?);
     let content = html! {
         p.back { a href={ (links.to("/", |_| ())) } { "← Queue" } }
         section {

@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 use serde::Deserialize;
 
 use crate::queue::job::{JobId, State, Time};
-use crate::queue::store::Filter;
+use crate::queue::selector::Selector;
 use crate::report::printable;
 
 /// The query string. An empty or unknown value means no filter.
@@ -20,9 +20,13 @@ pub struct View {
 }
 
 impl View {
-    pub fn filter(&self) -> Filter {
+    pub fn filter(&self) -> Selector {
         let name = Some(self.name.replace('\0', "")).filter(|name| !name.is_empty());
-        Filter { state: self.state.parse().ok(), name }
+        Selector {
+            states: self.state.parse().into_iter().collect(),
+            names: name.into_iter().collect(),
+            ..Selector::default()
+        }
     }
 }
 

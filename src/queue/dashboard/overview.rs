@@ -34,14 +34,21 @@ pub fn render(store: &mut Store, links: &Links) -> Result<Markup> {
     }
     let mut workers = store.workers()?;
     workers.retain(|worker| !worker.is_overdue);
-    let jobs = store.latest(&filter, links.view.before.unwrap_or(JobId::MAX), JOBS_PER_PAGE + 1)?;
+    let jobs = store.select(
+        &crate::queue::selector::Selector {
+            ids: 1..=links.view.before.unwrap_or(JobId::MAX) - 1,
+            ..filter.clone()
+        },
+        crate::queue::store::Direction::NewestFirst,
+        JOBS_PER_PAGE + 1,
+    )?;
 
     let content = html! {
         h1.unseen { "Queue" }
         nav.tiles aria-label="Jobs by state" {
             @for state in State::ALL {
                 a.tile.(state.name()).none[totals[state] == 0] href={ (links.jobs(Some(state), "")) "#jobs" }
-                    aria-current=[(filter.state == Some(state)).then_some("true")] {
+                    aria-current=[(filter.states == [state]).then_some("true")] {
                     strong { (number(totals[state])) } span.dot { (state.name()) }
                 }
             }
@@ -50,7 +57,7 @@ pub fn render(store: &mut Store, links: &Links) -> Result<Markup> {
         @if !names.is_empty() { (name_table(&names, now, links)) }
         section #jobs data-key="jobs" {
             .heading {
-                h2 { "Jobs " span.muted { (number(filter.count(&groups))) } }
+                h2 { "Jobs " span.muted { (number(store.count(&filter)?.unwrap_or_default())) } }
                 @if totals.total() > 0 { (filter_form(links)) }
             }
             @if totals.total() == 0 {
@@ -58,7 +65,7 @@ pub fn render(store: &mut Store, links: &Links) -> Result<Markup> {
             } @else if jobs.is_empty() {
                 p.empty { "No job matches. " a href=(links.jobs(None, "")) { "Show all" } }
             } @else {
-                (job_table(store, &jobs, &names, now, links)?)
+                (job_table(store, &jobs, links)?)
             }
         }
     };
@@ -174,15 +181,9 @@ fn last_words(store: &mut Store, job: &Job) -> Result<String> {
     Ok(shorten(end.trim_end().lines().next_back().unwrap_or_default(), 120))
 }
 
-fn job_table(
-    store: &mut Store,
-    jobs: &[Job],
-    names: &Names,
-    now: Time,
-    links: &Links,
-) -> Result<Markup> {
+fn job_table(store: &mut Store, jobs: &[Job], links: &Links) -> Result<Markup> {
     let (shown, older) = jobs.split_at(jobs.len().min(JOBS_PER_PAGE));
-    let is_paused = |job: &Job| names.get(&job.name).is_some_and(|name| name.is_paused);
+    let holds = crate::queue::hold::Holds::read(store, shown.iter().map(Job::group))?;
     Ok(html! {
         table.jobs {
             thead { tr { th { "Job" } th { "Name" } th { "State" } th.count { "Attempts" } th { "When" } th { "Command" } } }
@@ -193,7 +194,7 @@ fn job_table(
                         td.name { (printable(&job.name)) }
                         td.state { (badge(job.state)) }
                         td.count data-label="attempts" { (job.attempts_begun()) }
-                        td.when { (describe::situation(job, is_paused(job), now)) }
+                        td.when { (describe::situation(job, &holds)) }
                         td.command {
                             code { (shorten(&describe::command(job), 120)) }
                             @if let Some(reason) = &job.reason {

@@ -16,7 +16,9 @@ use super::layout::{Links, View};
 use super::{Site, job_page, overview};
 use crate::engine::RECORDED;
 use crate::policy::Stream;
-use crate::queue::job::JobId;
+use crate::queue::control;
+use crate::queue::job::{Action, JobId};
+use crate::queue::selector::{Selector, Targets};
 use crate::queue::store::{NoSuchJob, Refused, Store};
 
 const HEADERS: [(&str, &str); 4] = [
@@ -118,10 +120,11 @@ async fn act_on_job(
     Query(view): Query<View>,
 ) -> Response {
     respond(site, view, move |store, links| {
-        match action {
-            JobAction::RunNow => store.run_now(&[id])?,
-            JobAction::Cancel => store.cancel(&[id])?,
-        }
+        let action = match action {
+            JobAction::RunNow => Action::RunNow,
+            JobAction::Cancel => Action::Cancel,
+        };
+        control::apply(store, action, &Targets::Ids(vec![id]))?;
         Ok(Redirect::to(&links.job(id)))
     })
     .await
@@ -152,7 +155,11 @@ async fn act_on_name(
         match action {
             NameAction::Pause => store.pause(&name)?,
             NameAction::Resume => store.resume(&name)?,
-            NameAction::RunNow => store.run_name_now(&name)?,
+            NameAction::RunNow => {
+                let (states, names) = (vec![crate::queue::job::State::Pending], vec![name]);
+                let pending = Selector { states, names, ..Selector::default() };
+                control::apply(store, Action::RunNow, &Targets::Matching(pending))?;
+            }
         }
         Ok(Redirect::to(&links.to("/", |_| ())))
     })

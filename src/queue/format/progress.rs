@@ -16,6 +16,23 @@ struct Progress {
     lost_workers: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     has_run_on_retry: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    interventions: Vec<Intervention>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Intervention {
+    #[serde(with = "Action")]
+    action: job::Action,
+    at: i64,
+    attempts: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "job::Action", rename_all = "snake_case")]
+enum Action {
+    RunNow,
+    Cancel,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,6 +60,9 @@ pub fn pack_progress(progress: &job::Progress) -> String {
         earlier: progress.earlier_attempts,
         lost_workers: progress.lost_workers,
         has_run_on_retry: progress.has_run_on_retry,
+        interventions: (progress.interventions.iter())
+            .map(|it| Intervention { action: it.action, at: it.at.0, attempts: it.attempts })
+            .collect(),
     })
 }
 
@@ -58,5 +78,12 @@ pub fn unpack_progress(json: &str) -> Result<job::Progress, Unreadable> {
         earlier_attempts: stored.earlier,
         lost_workers: stored.lost_workers,
         has_run_on_retry: stored.has_run_on_retry,
+        interventions: (stored.interventions.iter())
+            .map(|it| job::Intervention {
+                action: it.action,
+                at: job::Time(it.at),
+                attempts: it.attempts,
+            })
+            .collect(),
     })
 }

@@ -1,6 +1,5 @@
 //! Adding jobs.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
@@ -17,6 +16,8 @@ use crate::queue::format::{pack_gates, pack_spec};
 use crate::queue::job::{Job, JobId, State, Time, pack_command};
 use crate::queue::spec::JobSpec;
 
+pub(super) const SPECS: Table =
+    Table { name: "retry_recipes", columns: "id, last_job, body", merge: None };
 const INPUTS: Table = Table { name: "retry_inputs", columns: "recipe, part, data", merge: None };
 
 #[derive(Clone, Copy)]
@@ -39,12 +40,18 @@ pub struct NewJob {
     pub item: Option<OsString>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Added {
+    pub id: JobId,
+    /// Otherwise this job already had the key.
+    pub is_new: bool,
+}
+
 impl Store {
     /// How many jobs to add at once: few syncs, yet a short wait for other writers.
     pub const BATCH: usize = 2048;
 
-    /// Returns each job's id, and whether it is new rather than the holder of the same key.
-    pub fn add(&mut self, addition: &Addition, jobs: &[NewJob]) -> Result<Vec<(JobId, bool)>> {
+    pub fn add(&mut self, addition: &Addition, jobs: &[NewJob]) -> Result<Vec<Added>> {
         let started = Instant::now();
         let ids = self.write(|tx| add(tx, addition, jobs))?;
         if ids.len() == Self::BATCH {
@@ -72,60 +79,62 @@ impl Store {
     }
 }
 
-fn add(tx: &mut Transaction, addition: &Addition, new: &[NewJob]) -> Result<Vec<(JobId, bool)>> {
-    let settings = &addition.spec.settings;
-    let due = match addition.due {
+fn add(tx: &mut Transaction, addition: &Addition, new: &[NewJob]) -> Result<Vec<Added>> {
+    let (ids, jobs) = make_jobs(tx, &addition.spec, addition.due, new)?;
+    let (Some(first), Some(last)) = (jobs.first(), jobs.last()) else { return Ok(ids) };
+    tx.db.insert(&SPECS, [values![first.id, last.id, pack_spec(&addition.spec).as_bytes()]])?;
+    let parts = addition.stdin.chunks(PIECE).zip(0..);
+    tx.db.insert(&INPUTS, parts.map(|(data, part)| values![first.id, part, data]))?;
+    tx.insert(&jobs).map(|()| ids)
+}
+
+/// Takes an id for each job whose key is free. Returns what [`Store::add`] does, and the jobs to
+/// insert. Their spec is to be stored under the first one's id.
+pub(super) fn make_jobs(
+    tx: &mut Transaction,
+    spec: &JobSpec,
+    due: Due,
+    new: &[NewJob],
+) -> Result<(Vec<Added>, Vec<Job>)> {
+    let policy = &spec.settings.policy;
+    let due = match due {
         Due::At(time) => time.max(tx.now),
         Due::After(delay) => tx.now + delay,
     };
     let first_id = tx.lock_queue()? + 1;
     let mut common = Job {
-        gates: pack_gates(&addition.spec),
+        gates: pack_gates(spec),
         spec: first_id,
-        max_retries: settings
-            .policy
-            .max_retries
-            .map(|retries| retries.try_into().unwrap_or(i64::MAX)),
-        total_timeout: settings.policy.timeouts.total,
+        max_retries: policy.max_retries.map(|retries| retries.try_into().unwrap_or(i64::MAX)),
+        total_timeout: policy.timeouts.total,
         created: tx.now,
         state: State::Pending,
         due: Some(due),
         ..Job::default()
     };
     common.start_clock(due);
-    let (mut ids, mut jobs, mut keys) = (Vec::new(), Vec::new(), HashMap::new());
+    let keys: Vec<_> = new.iter().filter_map(|job| job.key.as_deref()).collect();
+    let mut holders = tx.holders_of(&keys)?;
+    let mut ids = Vec::new();
+    let mut jobs = Vec::new();
     for NewJob { name, key, argv, item } in new {
         let id = first_id + jobs.len() as i64;
-        if let Some(key) = key {
-            if let Some(holder) = keys.get(key).copied().or(tx.holder_of(key)?) {
-                ids.push((holder, false));
-                continue;
-            }
-            keys.insert(key, id);
+        let holder = key.as_ref().map_or(id, |key| *holders.entry(key.clone()).or_insert(id));
+        ids.push(Added { id: holder, is_new: holder == id });
+        if holder == id {
+            jobs.push(Job {
+                id,
+                name: name.clone(),
+                key: key.clone(),
+                run_id: new_id()?,
+                command: pack_command(argv),
+                item: item.as_ref().map(|item| item.as_bytes().to_vec()),
+                ..common.clone()
+            });
         }
-        ids.push((id, true));
-        let (command, item) =
-            (pack_command(argv), item.as_ref().map(|item| item.as_bytes().to_vec()));
-        jobs.push(Job {
-            id,
-            name: name.clone(),
-            key: key.clone(),
-            run_id: new_id()?,
-            command,
-            item,
-            ..common.clone()
-        });
     }
-    let Some(last_id) = jobs.last().map(|job| job.id) else { return Ok(ids) };
-
-    let body = pack_spec(&addition.spec);
-    tx.db.execute(
-        "INSERT INTO retry_recipes (id, last_job, body) VALUES (?, ?, ?)",
-        &values![first_id, last_id, body.as_bytes()],
-    )?;
-    let parts =
-        addition.stdin.chunks(PIECE).zip(0..).map(|(data, part)| values![first_id, part, data]);
-    tx.db.insert(&INPUTS, parts)?;
-    tx.db.execute("UPDATE retry_queue SET last_id = ?", &values![last_id])?;
-    tx.insert(&jobs).map(|()| ids)
+    if let Some(last) = jobs.last() {
+        tx.db.execute("UPDATE retry_queue SET last_id = ?", &values![last.id])?;
+    }
+    Ok((ids, jobs))
 }

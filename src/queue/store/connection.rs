@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use sqlx::mysql::MySqlConnection;
 use sqlx::postgres::PgConnection;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection};
@@ -18,6 +18,7 @@ use super::errors::{DatabaseError, NoQueue};
 use super::value::{Row, Value};
 use super::{IfMissing, Location, server};
 use crate::policy::duration::show;
+use crate::queue::job::Time;
 
 /// Large values are stored in pieces of this size. Servers limit a statement, some to 1 MiB.
 pub const PIECE: usize = 256 << 10;
@@ -146,11 +147,16 @@ impl Connection {
         Ok(self.rows(sql, values, Row::optional)?.into_iter().next().flatten())
     }
 
+    pub fn now(&mut self) -> Result<Time> {
+        let now = self.integer(&format!("SELECT {}", self.dialect.now()), &[])?;
+        now.map(Time).context("the database did not tell the time")
+    }
+
     /// Runs a statement on `(ids)`, which stands for the list. No ids means no rows.
-    pub fn rows_by_id<T>(
+    pub fn rows_by_id<'a, T>(
         &mut self,
         sql: &str,
-        ids: &[i64],
+        ids: &[impl Into<Value<'a>> + Copy],
         read: impl Fn(&mut Row) -> T,
     ) -> Result<Vec<T>> {
         let mut rows = Vec::new();

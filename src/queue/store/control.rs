@@ -1,16 +1,17 @@
 //! What an operator does to jobs, from the command line and the dashboard alike.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::connection::Table;
 use super::dialect::Merge;
 use super::transaction::Transaction;
 use super::value::{Row, values};
-use super::{NoSuchJob, Refused, Store};
-use crate::queue::job::{Job, JobId, State, Time};
+use super::{Direction, NoSuchJob, Refused, STRIDE, Store};
+use crate::queue::job::{Action, Job, JobId, State, Time};
+use crate::queue::selector::{Selector, Targets};
 
 const PAUSED: Table = Table {
     name: "retry_paused",
@@ -18,36 +19,149 @@ const PAUSED: Table = Table {
     merge: Some(("name", "since", Merge::Replace)),
 };
 
-/// How many jobs one transaction of a long task takes on.
-const STRIDE: usize = 512;
+/// What an action would change.
+#[derive(Default)]
+pub struct Preview {
+    pub count: u64,
+    pub last_id: JobId,
+    /// The latest time that one of the jobs is now waiting for.
+    pub furthest_due: Option<Time>,
+}
 
-impl Store {
-    /// Makes pending jobs due, and gives failed or cancelled ones a fresh set of retries.
-    pub fn run_now(&mut self, ids: &[JobId]) -> Result<()> {
-        self.change_each(ids, Job::run_now, |tx, job, accepted| {
-            let id = job.id;
-            Ok(match (job.state, &job.key) {
-                (State::Running, _) => Some(format!("job {id} is running already")),
-                (State::Succeeded, _) => {
-                    Some(format!("job {id} has succeeded; add it again to repeat it"))
-                }
-                (State::Failed | State::Cancelled, Some(key)) => {
-                    let revived = accepted.iter().find(|other| other.key == job.key);
-                    let holder = revived.map(|other| other.id).or(tx.holder_of(key)?);
-                    holder.map(|other| {
-                        format!("job {id} has the same key as job {other}, which has not ended")
-                    })
-                }
-                _ => None,
-            })
-        })
+#[derive(Default)]
+pub struct Applied {
+    pub count: u64,
+    /// Why the first few of the jobs that were left as they are could not be changed.
+    pub skipped: Vec<String>,
+    pub skipped_count: u64,
+    /// The jobs whose workers have yet to end an attempt.
+    pub running: Vec<JobId>,
+}
+
+impl Applied {
+    fn skip(&mut self, why: String) {
+        self.skipped_count += 1;
+        if self.skipped.len() < 10 {
+            self.skipped.push(why);
+        }
     }
 
-    /// A running job ends once its worker has ended the attempt.
-    pub fn cancel(&mut self, ids: &[JobId]) -> Result<()> {
-        self.change_each(ids, Job::cancel, |_, job, _| {
-            let is_too_late = matches!(job.state, State::Succeeded | State::Failed);
-            Ok(is_too_late.then(|| format!("job {} has {} already", job.id, job.state)))
+    pub fn explain_skipped(&self) -> Option<String> {
+        let told = self.skipped.join("; ");
+        match self.skipped_count - self.skipped.len() as u64 {
+            _ if told.is_empty() => None,
+            0 => Some(told),
+            untold => Some(format!("{told}; and {untold} more")),
+        }
+    }
+}
+
+impl Store {
+    pub fn preview(&mut self, action: Action, selector: &Selector) -> Result<Preview> {
+        let selector = selector.among(action.applies_to());
+        let mut scan = self.scan(&selector, Direction::OldestFirst)?;
+        let mut preview = Preview::default();
+        while let Some(jobs) = scan.next_jobs(self, STRIDE)? {
+            for job in jobs {
+                preview.count += 1;
+                preview.last_id = job.id;
+                preview.furthest_due = preview.furthest_due.max(job.due);
+            }
+        }
+        Ok(preview)
+    }
+
+    /// It changes nothing if an id is unknown.
+    pub fn apply(&mut self, action: Action, targets: &Targets) -> Result<Applied> {
+        let front = self.front_of_backlog()?;
+        let mut applied = Applied::default();
+        self.in_strides(
+            targets,
+            action.applies_to(),
+            |tx, jobs| change(tx, action, jobs, front),
+            |(changed, refusals)| {
+                applied.count += changed.len() as u64;
+                let running = changed.iter().filter(|job| job.state == State::Running);
+                applied.running.extend(running.map(|job| job.id));
+                for why in refusals {
+                    applied.skip(why);
+                }
+            },
+        )?;
+        Ok(applied)
+    }
+
+    /// Hands the targets to `change`, locked, in transactions short enough to disturb no worker,
+    /// and what it returns to `committed`. A selector finds only jobs in these states.
+    pub(super) fn in_strides<T>(
+        &mut self,
+        targets: &Targets,
+        states: &[State],
+        change: impl Fn(&mut Transaction, Vec<Job>) -> Result<T>,
+        mut committed: impl FnMut(T),
+    ) -> Result<()> {
+        let mut stride = |store: &mut Self, ids: &[JobId], selector: &Selector| {
+            let started = Instant::now();
+            committed(store.write(|tx| {
+                tx.lock_queue()?;
+                let mut jobs = tx.lock(ids)?;
+                jobs.retain(|job| selector.matches(job));
+                // So that of several ended jobs with one key, the newest is the one to run again.
+                if let Targets::Matching(_) = targets {
+                    jobs.reverse();
+                }
+                change(tx, jobs)
+            })?);
+            if ids.len() * 8 >= STRIDE {
+                store.make_way(started);
+            }
+            anyhow::Ok(())
+        };
+        match targets {
+            Targets::Ids(ids) => {
+                for ids in self.existing(ids)?.chunks(STRIDE) {
+                    stride(self, ids, &Selector::default())?;
+                }
+            }
+            Targets::Matching(selector) => {
+                let selector = selector.among(states);
+                let mut scan = self.scan(&selector, Direction::NewestFirst)?;
+                while let Some(ids) = scan.next_ids(self, STRIDE)? {
+                    stride(self, &ids, &selector)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The ids in order and each once. An unknown one is an error.
+    pub fn existing(&mut self, ids: &[JobId]) -> Result<Vec<JobId>> {
+        let sql = "SELECT id FROM retry_jobs WHERE id IN (ids)";
+        let mut found: Vec<JobId> = self.read(|db| db.rows_by_id(sql, ids, Row::get))?;
+        found.sort_unstable();
+        found.dedup();
+        match ids.iter().find(|id| found.binary_search(id).is_err()) {
+            Some(&id) => bail!(NoSuchJob(id)),
+            None => Ok(found),
+        }
+    }
+
+    /// A due time before that of any job that is waiting and not paused.
+    fn front_of_backlog(&mut self) -> Result<Time> {
+        let now = self.now()?;
+        let first = self.waiting_groups(&[], 1)?.pop();
+        Ok(first.map_or(now, |group| now.min(group.next_due - Duration::from_millis(1))))
+    }
+
+    /// Leaves to the workers, behind the backlog, a job that `add --now` could not start.
+    pub fn make_due(&mut self, id: JobId) -> Result<()> {
+        self.write(|tx| {
+            let mut jobs = tx.lock(&[id])?;
+            jobs.retain(|job| job.state == State::Pending && job.claims == 0);
+            tx.update(&mut jobs, |job, now| {
+                job.start_clock(now);
+                job.put_back(now, now);
+            })
         })
     }
 
@@ -55,82 +169,6 @@ impl Store {
     pub fn being_cancelled(&mut self) -> Result<HashSet<JobId>> {
         let sql = "SELECT id FROM retry_jobs WHERE state = 'running' AND cancelling <> 0";
         Ok(self.read(|db| db.rows(sql, &[], Row::get))?.into_iter().collect())
-    }
-
-    /// Changes nothing if an id is unknown. Otherwise it changes each job to which `refuse` has no
-    /// objection, and then fails if there was one. `refuse` also sees the jobs that it has accepted
-    /// but that are not yet saved.
-    fn change_each(
-        &mut self,
-        ids: &[JobId],
-        change: fn(&mut Job, Time),
-        refuse: impl Fn(&mut Transaction, &Job, &[Job]) -> Result<Option<String>>,
-    ) -> Result<()> {
-        const MOST_TOLD: usize = 10;
-        let sql = "SELECT id FROM retry_jobs WHERE id IN (ids)";
-        let mut found: Vec<JobId> = self.read(|db| db.rows_by_id(sql, ids, Row::get))?;
-        found.sort_unstable();
-        found.dedup();
-        if let Some(&id) = ids.iter().find(|id| found.binary_search(id).is_err()) {
-            bail!(NoSuchJob(id));
-        }
-
-        let mut refusals = Vec::new();
-        for ids in found.chunks(STRIDE) {
-            let started = Instant::now();
-            refusals.extend(self.write(|tx| {
-                tx.lock_queue()?;
-                let mut accepted = Vec::new();
-                let mut refusals = Vec::new();
-                for job in tx.lock(ids)? {
-                    match refuse(tx, &job, &accepted)? {
-                        Some(refusal) => refusals.push(refusal),
-                        None => accepted.push(job),
-                    }
-                }
-                tx.update(&mut accepted, change)?;
-                Ok(refusals)
-            })?);
-            if ids.len() == STRIDE {
-                self.make_way(started);
-            }
-        }
-        if refusals.len() > MOST_TOLD {
-            let untold = refusals.drain(MOST_TOLD..).count();
-            refusals.push(format!("and {untold} more"));
-        }
-        ensure!(refusals.is_empty(), Refused(refusals.join("; ")));
-        Ok(())
-    }
-
-    /// Repeats a transaction that returns how many jobs it took on, until it finds less than a
-    /// whole stride. Returns the total.
-    fn in_strides(&mut self, stride: impl Fn(&mut Transaction) -> Result<usize>) -> Result<u64> {
-        let mut total = 0;
-        loop {
-            let started = Instant::now();
-            let count = self.write(&stride)?;
-            total += count as u64;
-            if count < STRIDE {
-                return Ok(total);
-            }
-            self.make_way(started);
-        }
-    }
-
-    /// [`Self::run_now`] for each pending job of a name that is not due yet.
-    pub fn run_name_now(&mut self, name: &str) -> Result<()> {
-        for group in self.groups()?.iter().filter(|group| group.id.name == name) {
-            let cutoff = self.now()?;
-            self.in_strides(|tx| {
-                let clause = "name = ? AND gates = ? AND due_at > ? ORDER BY due_at DESC LIMIT ?";
-                let values = values![name, &*group.id.gates, cutoff.0, STRIDE as i64];
-                let mut jobs = tx.lock_free("retry_jobs_due", clause, &values)?;
-                tx.update(&mut jobs, |job, _| job.run_now(cutoff))?;
-                Ok(jobs.len())
-            })?;
-        }
-        Ok(())
     }
 
     /// Attempts that are running go on; no new one starts.
@@ -150,39 +188,48 @@ impl Store {
             tx.db.execute("DELETE FROM retry_paused WHERE name = ?", &values![name])
         })
     }
-
-    /// Deletes the jobs that ended at least this long ago, and returns how many.
-    pub fn prune(&mut self, age: Duration) -> Result<u64> {
-        let cutoff = self.now()? - age;
-        let deleted = self.in_strides(|tx| prune_some(tx, cutoff))?;
-        self.write(|tx| {
-            // The dashboard's chart looks back a day.
-            let minute = (cutoff.min(tx.now - Duration::from_secs(86_400))).minute();
-            tx.db.execute("DELETE FROM retry_activity WHERE minute < ?", &values![minute])?;
-            tx.db.execute("DELETE FROM retry_groups WHERE pending + running + succeeded + failed + cancelled = 0", &[])
-        })?;
-        Ok(deleted)
-    }
 }
 
-/// Returns how many went.
-fn prune_some(tx: &mut Transaction, cutoff: Time) -> Result<usize> {
-    let clause = "ended_at <= ? ORDER BY ended_at LIMIT ?";
-    let jobs = tx.lock_free("retry_jobs_ended", clause, &values![cutoff.0, STRIDE as i64])?;
-    for job in &jobs {
-        tx.count(job, -1);
+/// Returns the jobs that it has changed, and why it has not changed the others.
+fn change(
+    tx: &mut Transaction,
+    action: Action,
+    jobs: Vec<Job>,
+    front: Time,
+) -> Result<(Vec<Job>, Vec<String>)> {
+    let revives = |job: &&Job| action == Action::RunNow && job.state.has_ended();
+    let keys: Vec<_> = jobs.iter().filter(revives).filter_map(|job| job.key.as_deref()).collect();
+    let mut holders = tx.holders_of(&keys)?;
+    let mut accepted = Vec::new();
+    let mut refusals = Vec::new();
+    for job in jobs {
+        match objection(action, &job, &mut holders) {
+            Some(why) => refusals.push(format!("job {} {why}", job.id)),
+            None => accepted.push(job),
+        }
     }
-    let (ids, mut specs): (Vec<_>, Vec<_>) = jobs.iter().map(|job| (job.id, job.spec)).unzip();
-    for table in ["retry_output WHERE job", "retry_attempts WHERE job", "retry_jobs WHERE id"] {
-        tx.db.rows_by_id(&format!("DELETE FROM {table} IN (ids)"), &ids, |_| ())?;
+    tx.update(&mut accepted, |job, now| match action {
+        Action::RunNow => job.run_now(front, now),
+        Action::Cancel => job.cancel(now),
+    })?;
+    Ok((accepted, refusals))
+}
+
+/// A job that is to run again becomes the holder of its key.
+fn objection(action: Action, job: &Job, holders: &mut HashMap<String, JobId>) -> Option<String> {
+    match (action, job.state) {
+        (Action::RunNow, State::Running) => Some("is running already".into()),
+        (Action::RunNow, State::Succeeded) => {
+            Some("has succeeded; add it again to repeat it".into())
+        }
+        (Action::RunNow, State::Failed | State::Cancelled) => {
+            let holder = *holders.entry(job.key.clone()?).or_insert(job.id);
+            (holder != job.id)
+                .then(|| format!("has the same key as job {holder}, which has not ended"))
+        }
+        (Action::Cancel, State::Succeeded | State::Failed) => {
+            Some(format!("has {} already", job.state))
+        }
+        _ => None,
     }
-    specs.sort_unstable();
-    specs.dedup();
-    let unused = "SELECT id FROM retry_recipes r WHERE id IN (ids) \
-                  AND NOT EXISTS (SELECT 1 FROM retry_jobs j WHERE j.id BETWEEN r.id AND r.last_job)";
-    let unused = tx.db.rows_by_id(unused, &specs, Row::get)?;
-    for table in ["retry_inputs WHERE recipe", "retry_recipes WHERE id"] {
-        tx.db.rows_by_id(&format!("DELETE FROM {table} IN (ids)"), &unused, |_| ())?;
-    }
-    Ok(ids.len())
 }

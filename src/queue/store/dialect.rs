@@ -95,6 +95,33 @@ impl Dialect {
         }
     }
 
+    /// The bytes of an expression that is text. They are UTF-8.
+    pub fn bytes_of(self, text: &str) -> String {
+        match self {
+            Self::Sqlite => format!("CAST({text} AS BLOB)"),
+            Self::Postgres => format!("convert_to({text}, 'UTF8')"),
+            Self::MySql => text.into(),
+        }
+    }
+
+    /// A condition that holds at least for each job whose name, key or command has the bytes `?`
+    /// once its ASCII letters are in lower case.
+    pub fn job_contains(self) -> &'static str {
+        match self {
+            Self::Sqlite => {
+                "instr(CAST(lower(name || ifnull(job_key, '') || command) AS BLOB), ?) > 0"
+            }
+            Self::Postgres => {
+                "strpos(lower(encode(convert_to(name || COALESCE(job_key, ''), 'UTF8') || command, 'escape') \
+                 COLLATE \"C\"), encode(?, 'escape')) > 0"
+            }
+            Self::MySql => {
+                "INSTR(CONVERT(CONCAT(name, IFNULL(job_key, ''), command) USING latin1), \
+                 CONVERT(CAST(? AS BINARY) USING latin1)) > 0"
+            }
+        }
+    }
+
     /// The end of an `INSERT` that changes these columns of a row whose key is already there.
     pub fn on_conflict(self, table: &str, key: &str, columns: &str, merge: Merge) -> String {
         let assign = |column: &str| {

@@ -28,6 +28,7 @@ pub struct JobGroup {
 pub struct WaitingGroup {
     pub id: GroupId,
     pub pending: usize,
+    pub next_due: Time,
     /// Zero if a job is due.
     pub due_in: Duration,
 }
@@ -120,10 +121,10 @@ impl Store {
                  WHERE next_due IS NOT NULL AND {scope} ORDER BY next_due LIMIT {limit}",
                 now = db.dialect.now(),
             );
-            read_groups(db, &sql, &values, |id, row| WaitingGroup {
-                id,
-                pending: row.get::<i64>().max(1) as usize,
-                due_in: Time(row.get()) - Time(row.get()),
+            read_groups(db, &sql, &values, |id, row| {
+                let pending = row.get::<i64>().max(1) as usize;
+                let next_due = Time(row.get());
+                WaitingGroup { id, pending, next_due, due_in: next_due - Time(row.get()) }
             })
         })
     }

@@ -9,17 +9,20 @@ use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
 use tokio::runtime::Runtime;
 
 use super::connection::{Connection, runtime};
+use super::inbox::A_WAITING_ROW;
 use super::{Location, Store, server};
 use crate::sys::{self, Interest, Poll};
 
 /// How often to look where nothing can be heard.
-const FILE_POLL: Duration = Duration::from_millis(40);
+const QUICK_POLL: Duration = Duration::from_millis(40);
 const SERVER_POLL: Duration = Duration::from_millis(250);
 
 pub(super) fn commit_and_notify(db: &mut Connection, location: &Location) -> Result<()> {
     match location {
         Location::Postgres(_) => db.script("NOTIFY retry_queue; COMMIT"),
-        Location::MySql(_) => db.script("COMMIT"),
+        Location::MySql(_) => {
+            db.script("INSERT INTO retry_changes VALUES (1, 1) ON DUPLICATE KEY UPDATE changes = changes + 1; COMMIT")
+        }
         Location::Sqlite(path) => {
             db.script("COMMIT")?;
             // By name: closing a descriptor for the file would drop SQLite's locks on it.
@@ -39,7 +42,16 @@ pub struct ChangeListener(Source);
 
 enum Source {
     Touch(OwnedFd),
-    Notify { options: Box<PgConnectOptions>, listener: Option<Box<PgListener>>, runtime: Runtime },
+    Notify {
+        options: Box<PgConnectOptions>,
+        listener: Option<Box<PgListener>>,
+        runtime: Runtime,
+    },
+    /// The number that each change adds to, read on a connection of its own.
+    Counter {
+        store: Box<Store>,
+        seen: Option<i64>,
+    },
     Timer(Duration),
 }
 
@@ -48,13 +60,17 @@ impl ChangeListener {
     pub fn listen(store: &mut Store) -> Result<Self> {
         Ok(Self(match store.location().clone() {
             Location::Sqlite(path) => {
-                sys::watch_touches(&path).map_or(Source::Timer(FILE_POLL), Source::Touch)
+                sys::watch_touches(&path).map_or(Source::Timer(QUICK_POLL), Source::Touch)
             }
             Location::Postgres(url) if store.read(is_direct)? => {
                 let (options, runtime) = (Box::new(server::postgres_options(&url)?), runtime()?);
                 Source::Notify { listener: subscribe(&options, &runtime), options, runtime }
             }
-            Location::Postgres(_) | Location::MySql(_) => Source::Timer(SERVER_POLL),
+            Location::Postgres(_) => Source::Timer(SERVER_POLL),
+            Location::MySql(_) => Source::Counter {
+                seen: store.read(count_changes)?,
+                store: Box::new(store.another()),
+            },
         }))
     }
 
@@ -62,6 +78,18 @@ impl ChangeListener {
     pub fn wait(&mut self, longest: Duration) {
         match &mut self.0 {
             Source::Timer(period) => std::thread::sleep(longest.min(*period)),
+            Source::Counter { store, seen } => {
+                let started = Instant::now();
+                while let Some(left) = longest.checked_sub(started.elapsed()) {
+                    std::thread::sleep(left.min(QUICK_POLL));
+                    let Ok(count) = store.read(count_changes) else {
+                        return std::thread::sleep(left.min(SERVER_POLL));
+                    };
+                    if std::mem::replace(seen, count) != count {
+                        return;
+                    }
+                }
+            }
             Source::Touch(touches) => {
                 let mut poll = Poll::default();
                 poll.add(touches.as_fd(), Interest::Read, ());
@@ -82,6 +110,15 @@ impl ChangeListener {
             }),
         }
     }
+}
+
+/// An application's insert adds nothing to the counter, so the inbox is looked at too.
+fn count_changes(db: &mut Connection) -> Result<Option<i64>> {
+    let sql = format!(
+        "SELECT COALESCE((SELECT changes FROM retry_changes WHERE id = 1), 0) * 1000 \
+         + (SELECT COUNT({A_WAITING_ROW}) FROM retry_definitions d)"
+    );
+    db.integer(&sql, &[])
 }
 
 /// Whether the PostgreSQL session is ours alone. On a pooled one, `LISTEN` would send our

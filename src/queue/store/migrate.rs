@@ -26,11 +26,27 @@ macro_rules! migration {
 }
 
 /// Each has its SQL in the order of [`Dialect`].
-const MIGRATIONS: [[&str; 3]; 2] = [migration!(1), migration!(2)];
+const MIGRATIONS: [[&str; 3]; 3] = [migration!(1), migration!(2), migration!(3)];
 const VERSION: i64 = MIGRATIONS.len() as i64;
 
 /// For one statement, or for the wait while another program migrates.
 const TIMEOUT: Duration = Duration::from_secs(3600);
+
+/// Neither can be changed inside a transaction.
+const SQLITE_SETUP: &str = "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL";
+
+/// The SQL that makes a new queue, for someone else to run.
+pub fn schema(location: &Location) -> String {
+    let (dialect, before, after) = match location {
+        Location::Sqlite(_) => (Dialect::Sqlite, format!("{SQLITE_SETUP};\nBEGIN;\n"), "COMMIT;\n"),
+        Location::Postgres(_) => (Dialect::Postgres, "BEGIN;\n".into(), "COMMIT;\n"),
+        Location::MySql(_) => (Dialect::MySql, String::new(), ""),
+    };
+    let tables = MIGRATIONS.map(|migration| migration[dialect as usize]).concat();
+    format!(
+        "{before}{tables}INSERT INTO retry_queue (version, last_id) VALUES ({VERSION}, 0);\n{after}"
+    )
+}
 
 pub fn bring_up_to_date(
     db: &mut Connection,
@@ -44,13 +60,22 @@ pub fn bring_up_to_date(
     if found == 0 && if_missing == IfMissing::Fail {
         bail!(NoQueue);
     }
-    if let (0, Location::Sqlite(path)) = (found, location) {
-        // The file was empty, but someone else may have created it.
-        fs::set_permissions(path, Permissions::from_mode(0o600))?;
-        db.script("PRAGMA journal_mode = WAL")?;
-    }
     let usual_timeout = std::mem::replace(&mut db.timeout, TIMEOUT);
-    migrate(db).with_context(|| format!("cannot bring its tables to version {VERSION}"))?;
+    if let Location::Sqlite(path) = location {
+        if found == 0 {
+            // The file was empty, but someone else may have created it.
+            fs::set_permissions(path, Permissions::from_mode(0o600))?;
+            db.script(SQLITE_SETUP)?;
+        } else if db.integer("PRAGMA auto_vacuum", &[])? == Some(0) {
+            // This rewrites the file. With no room for that, the queue works but never shrinks.
+            let _ = patiently(db, "PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+        }
+    }
+    migrate(db).with_context(|| match found {
+        0 => "cannot create its tables (`retry-queue schema` prints the SQL, for a role that may)"
+            .into(),
+        _ => format!("cannot bring its tables to version {VERSION}"),
+    })?;
     db.timeout = usual_timeout;
     Ok(())
 }
@@ -91,12 +116,7 @@ fn migrate(db: &mut Connection) -> Result<()> {
 /// Waits until no other program is migrating, and keeps them out.
 fn begin_alone(db: &mut Connection) -> Result<()> {
     match db.dialect {
-        Dialect::Sqlite => loop {
-            match db.script(db.dialect.begin()) {
-                Err(error) if is_contention(&error) => {}
-                result => return result,
-            }
-        },
+        Dialect::Sqlite => patiently(db, db.dialect.begin()),
         // New tables go beside the queue's others, wherever on the search path those are.
         Dialect::Postgres => db.script(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; \
@@ -108,6 +128,16 @@ fn begin_alone(db: &mut Connection) -> Result<()> {
             let lock = "SELECT GET_LOCK(CONCAT('retry_queue', CRC32(DATABASE())), 3000)";
             ensure!(db.integer(lock, &[])? == Some(1), "another program is still at it");
             Ok(())
+        }
+    }
+}
+
+/// Waits for SQLite's lock for as long as it takes.
+fn patiently(db: &mut Connection, sql: &'static str) -> Result<()> {
+    loop {
+        match db.script(sql) {
+            Err(error) if is_contention(&error) => {}
+            result => return result,
         }
     }
 }

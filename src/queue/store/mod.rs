@@ -11,13 +11,17 @@ mod connection;
 mod control;
 mod dialect;
 mod errors;
+mod gates;
 mod groups;
+mod inbox;
 mod listener;
 mod location;
 mod migrate;
 mod output;
+mod prune;
 mod read;
 mod rows;
+mod select;
 mod server;
 mod sync;
 mod transaction;
@@ -27,21 +31,31 @@ mod workers;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-pub use add::{Addition, Due, NewJob};
+pub use add::{Added, Addition, Due, NewJob};
 use anyhow::{Context, Result};
-pub use claim::{Claim, Demand, Order, Source};
+pub use claim::{Admissions, Claim, Demand, Order, Source};
 use connection::Connection;
+pub use control::{Applied, Preview};
 pub use errors::{NoSuchJob, Refused, is_bad_data};
+pub use gates::{LOOKAHEAD, SharedGates};
 pub use groups::{JobGroup, WaitingGroup};
+pub use inbox::{Definition, InboxRows};
 pub use listener::ChangeListener;
 pub use location::Location;
+pub use migrate::schema;
 pub use output::Chunk;
-pub use read::{Activity, Filter};
+pub use read::Activity;
+pub use select::{Direction, Scan};
 pub use sync::{Holding, Synced, Update, Updates};
 use transaction::Transaction;
-pub use workers::{DEFAULT_LEASE, Worker, WorkerInfo};
+pub use workers::{DEFAULT_LEASE, LocalHold, Serves, Worker, WorkerInfo};
 
+pub use super::job::Action;
 use super::job::Time;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// How many jobs one transaction of a long task takes on.
+const STRIDE: usize = 512;
 
 /// What to do with a database that holds no queue.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,12 +75,21 @@ pub struct Store {
 
 impl Store {
     pub fn open(location: Location, if_missing: IfMissing) -> Result<Self> {
-        let mut store =
-            Self { location, if_missing, timeout: Duration::from_secs(30), connection: None };
+        let mut store = Self { location, if_missing, timeout: TIMEOUT, connection: None };
         store.with_connection(|_| Ok(()))?;
         // If the queue vanishes, an empty one in its place would hide that.
         store.if_missing = IfMissing::Fail;
         Ok(store)
+    }
+
+    /// The same queue, for another thread. It connects when it is first used.
+    pub fn another(&self) -> Self {
+        Self {
+            location: self.location.clone(),
+            if_missing: IfMissing::Fail,
+            timeout: TIMEOUT,
+            connection: None,
+        }
     }
 
     pub fn set_timeout(&mut self, timeout: Duration) {
@@ -78,8 +101,7 @@ impl Store {
     }
 
     pub fn now(&mut self) -> Result<Time> {
-        let now = self.read(|db| db.integer(&format!("SELECT {}", db.dialect.now()), &[]))?;
-        now.map(Time).context("the database did not tell the time")
+        self.read(Connection::now)
     }
 
     fn read<T>(&mut self, mut body: impl FnMut(&mut Connection) -> Result<T>) -> Result<T> {

@@ -1,32 +1,13 @@
 //! Looking at the queue. Each query goes through an index, so none slows as the queue grows.
 
-use std::cmp::Reverse;
-
 use anyhow::{Result, bail};
 
 use super::rows::{ATTEMPTS, JOBS, read_attempt, read_job};
-use super::value::{Row, Value, values};
-use super::{JobGroup, NoSuchJob, Store};
+use super::value::{Row, values};
+use super::{NoSuchJob, Store};
 use crate::queue::format::{Unreadable, unpack_spec};
-use crate::queue::job::{AttemptRecord, Job, JobId, State, Time};
+use crate::queue::job::{AttemptRecord, Job, JobId, Time};
 use crate::queue::spec::JobSpec;
-
-#[derive(Clone, Default)]
-pub struct Filter {
-    pub state: Option<State>,
-    pub name: Option<String>,
-}
-
-impl Filter {
-    /// How many jobs pass it.
-    pub fn count(&self, groups: &[JobGroup]) -> i64 {
-        let is_named =
-            |group: &&JobGroup| self.name.as_ref().is_none_or(|name| *name == group.id.name);
-        let count =
-            |group: &JobGroup| self.state.map_or(group.counts.total(), |state| group.counts[state]);
-        groups.iter().filter(is_named).map(count).sum()
-    }
-}
 
 /// The attempts that ended in one minute.
 pub struct Activity {
@@ -49,32 +30,6 @@ impl Store {
 
     pub fn job(&mut self, id: JobId) -> Result<Job> {
         Ok(self.jobs(&[id])?.remove(0))
-    }
-
-    /// The latest jobs with ids below `before`, newest first.
-    pub fn latest(&mut self, filter: &Filter, before: JobId, limit: usize) -> Result<Vec<Job>> {
-        self.read(|db| {
-            let mut page = |index: Option<&str>, clause: &str, given: &[Value]| {
-                let index = index.map(|index| db.dialect.using(index)).unwrap_or_default();
-                let sql = format!("SELECT {} FROM retry_jobs {index} WHERE {clause} id < ? ORDER BY id DESC LIMIT ?", JOBS.columns);
-                db.rows(&sql, &[given, &values![before, limit as i64]].concat(), read_job)
-            };
-            let mut jobs = Vec::new();
-            match (filter.name.as_deref(), filter.state) {
-                (None, None) => jobs = page(None, "", &[])?,
-                (None, Some(state)) => jobs = page(Some("retry_jobs_state"), "state = ? AND", &values![state.name()])?,
-                (Some(name), wanted) => {
-                    for state in State::ALL.into_iter().filter(|&state| wanted.is_none_or(|wanted| wanted == state)) {
-                        jobs.extend(page(Some("retry_jobs_name"), "name = ? AND state = ? AND", &values![name, state.name()])?);
-                    }
-                }
-            }
-            jobs.sort_by_key(|job| Reverse(job.id));
-            // A job that changed state between two of the queries is found by both.
-            jobs.dedup_by_key(|job| job.id);
-            jobs.truncate(limit);
-            Ok(jobs)
-        })
     }
 
     /// The latest `limit` attempts that have ended, oldest first.

@@ -12,11 +12,11 @@ pub const JOBS: Table = Table {
     name: "retry_jobs",
     columns: "id, name, gates, job_key, run_id, recipe, command, item, max_retries, timeout_ms, \
               created_at, state, progress, attempts, exit_code, reason, due_at, deadline_at, \
-              started_at, ended_at, worker, claims, cancelling",
+              started_at, ended_at, worker, claims, cancelling, place, probe",
     merge: Some((
         "id",
         "state, progress, attempts, exit_code, reason, due_at, deadline_at, started_at, ended_at, \
-         worker, claims, cancelling",
+         worker, claims, cancelling, place, probe",
         Merge::Replace,
     )),
 };
@@ -37,7 +37,7 @@ fn millis(time: Option<Time>) -> Option<i64> {
 }
 
 /// A row that is already there keeps its command and item, so those are then not sent again.
-pub fn job_values<'a>(job: &'a Job, progress: &'a str, is_new: bool) -> [Value<'a>; 23] {
+pub fn job_values<'a>(job: &'a Job, progress: &'a str, is_new: bool) -> [Value<'a>; 25] {
     values![
         job.id,
         &*job.name,
@@ -62,6 +62,8 @@ pub fn job_values<'a>(job: &'a Job, progress: &'a str, is_new: bool) -> [Value<'
         job.worker.as_deref(),
         job.claims,
         i64::from(job.is_cancelling),
+        job.place.as_deref(),
+        job.probe.as_deref(),
     ]
 }
 
@@ -93,6 +95,8 @@ pub fn read_job(row: &mut Row) -> Job {
     job.worker = row.optional();
     job.claims = row.get();
     job.is_cancelling = row.get::<i64>() != 0;
+    job.place = row.optional();
+    job.probe = row.optional();
     job.damage = row.take_damage();
 
     // Workers find jobs by these columns, so they outrank the word.

@@ -1,6 +1,7 @@
 //! One transaction, and the bookkeeping that has to change together with the jobs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 
@@ -10,7 +11,9 @@ use super::rows::{ATTEMPTS, JOBS, attempt_values, job_values, read_job};
 use super::value::{Value, values};
 use super::{Location, groups, listener, migrate};
 use crate::queue::format::pack_progress;
-use crate::queue::job::{AttemptRecord, GroupId, Job, State, Time};
+use crate::queue::job::{
+    AttemptRecord, GroupId, Job, JobId, KEPT_ATTEMPTS, KEPT_OUTPUTS, State, Time,
+};
 
 const ACTIVITY: Table = Table {
     name: "retry_activity",
@@ -21,6 +24,8 @@ const ACTIVITY: Table = Table {
 pub struct Transaction<'a> {
     pub db: &'a mut Connection,
     pub now: Time,
+    /// When `now` was read.
+    pub began: Instant,
     /// Sorted, and written last, so that transactions lock these rows briefly and in one order.
     counts: BTreeMap<GroupId, groups::Change>,
     succeeded: i64,
@@ -37,7 +42,15 @@ impl<'a> Transaction<'a> {
         let row = db.rows(&sql, &[], |row| (row.get(), Time(row.get())))?.pop();
         let (version, now) = row.context("its version is missing")?;
         migrate::refuse_later(version)?;
-        Ok(Self { db, now, counts: BTreeMap::new(), succeeded: 0, failed: 0, is_news: false })
+        Ok(Self {
+            db,
+            now,
+            began: Instant::now(),
+            counts: BTreeMap::new(),
+            succeeded: 0,
+            failed: 0,
+            is_news: false,
+        })
     }
 
     /// Locks the jobs that exist among these.
@@ -106,9 +119,20 @@ impl<'a> Transaction<'a> {
         self.counts.entry(job.group()).or_default().count(job.state, difference);
     }
 
+    /// Also deletes what each attempt makes too old to keep.
     pub fn record(&mut self, attempts: &[AttemptRecord]) -> Result<()> {
         self.succeeded += attempts.iter().filter(|attempt| attempt.has_succeeded()).count() as i64;
         self.failed += attempts.iter().filter(|attempt| attempt.has_failed()).count() as i64;
+        let histories = [
+            ("retry_output", "attempt", KEPT_OUTPUTS),
+            ("retry_attempts", "number", KEPT_ATTEMPTS),
+        ];
+        for (table, number, kept) in histories {
+            for attempt in attempts.iter().filter(|attempt| attempt.number - kept > 1) {
+                let sql = format!("DELETE FROM {table} WHERE job = ? AND {number} BETWEEN 2 AND ?");
+                self.db.execute(&sql, &values![attempt.job, attempt.number - kept])?;
+            }
+        }
         self.db.insert(&ATTEMPTS, attempts.iter().map(attempt_values))
     }
 
@@ -118,13 +142,13 @@ impl<'a> Transaction<'a> {
         Ok(self.db.integer(&sql, &[])?.unwrap_or_default())
     }
 
-    /// The job that has this key and has not ended.
-    pub fn holder_of(&mut self, key: &str) -> Result<Option<i64>> {
-        let index = self.db.dialect.using("retry_jobs_key");
-        self.db.integer(
-            &format!("SELECT id FROM retry_jobs {index} WHERE job_key = ? AND ended_at IS NULL"),
-            &values![key],
-        )
+    /// For each of these keys that has one, the job that has it and has not ended.
+    pub fn holders_of(&mut self, keys: &[&str]) -> Result<HashMap<String, JobId>> {
+        let sql = format!(
+            "SELECT job_key, id FROM retry_jobs {} WHERE job_key IN (ids) AND ended_at IS NULL",
+            self.db.dialect.using("retry_jobs_key")
+        );
+        Ok(self.db.rows_by_id(&sql, keys, |row| (row.get(), row.get()))?.into_iter().collect())
     }
 
     pub fn commit(self, location: &Location) -> Result<()> {

@@ -9,7 +9,7 @@ use tempfile::SpooledTempFile;
 use super::client::StoreClient;
 use super::prefetch::{LONGEST_WAIT, Prefetch};
 use super::runner::{Next, Runner, Tail, Turn, as_input};
-use crate::gate::Permit;
+use crate::gate::{News, Permit};
 use crate::policy::{PerStream, Stream};
 use crate::queue::job::{ClaimId, JobId};
 use crate::queue::leftovers;
@@ -161,6 +161,9 @@ impl ClaimedJobs {
             if leftovers::kill(job) || self.running.contains_key(&job.id) {
                 self.paused_until = Some(now + leftovers::PAUSE);
                 blocked.push(next);
+            } else if let Some(stdin) = &next.claim.stdin {
+                let stdin = Input::Given(stdin.as_slice().into());
+                self.start(next, Some(stdin), runner);
             } else if next.claim.spec.has_stdin {
                 client.load_stdin(job.claim_id(), job.spec);
                 self.loading.insert(job.claim_id(), next);
@@ -253,6 +256,10 @@ impl ClaimedJobs {
             if std::mem::take(&mut job.is_unannounced) {
                 self.unsent.entry(job.claim).or_default();
             }
+            let news = runner.take_gate_news(id);
+            if news != News::default() {
+                self.unsent.entry(job.claim).or_default().gate_news.add(news);
+            }
             for stream in Stream::BOTH {
                 if let Some(tail) = runner.output_since(id, stream, job.collected[stream]) {
                     job.collect(stream, tail, &mut self.unsent);
@@ -280,7 +287,9 @@ impl ClaimedJobs {
             Next::End(_) if job.is_cut && turn.was_interrupted => JobOutcome::Cut,
             Next::End(_) => JobOutcome::Waits(Duration::ZERO),
         };
-        self.unsent.entry(job.claim).or_default().report = Some(Report::new(outcome, turn.attempt));
+        let update = self.unsent.entry(job.claim).or_default();
+        update.gate_news.add(turn.gate_news);
+        update.report = Some(Report::new(outcome, turn.attempt));
     }
 
     /// Takes back updates that did not reach the store.
@@ -288,6 +297,7 @@ impl ClaimedJobs {
         for (claim, later) in std::mem::replace(&mut self.unsent, earlier) {
             let update = self.unsent.entry(claim).or_default();
             update.output.extend(later.output);
+            update.gate_news.add(later.gate_news);
             update.report = update.report.take().or(later.report);
         }
     }

@@ -12,7 +12,7 @@ use tempfile::SpooledTempFile;
 
 use super::session::{Reply, Request, Session};
 use crate::queue::job::ClaimId;
-use crate::queue::store::{ChangeListener, IfMissing, Location, Store};
+use crate::queue::store::{ChangeListener, Store};
 use crate::sys::{Waker, Watch};
 
 /// A larger stdin is kept in a temporary file.
@@ -39,7 +39,7 @@ impl StoreClient {
     pub fn open(
         mut session: Session,
         mut changes: ChangeListener,
-        location: Location,
+        mut stdin_store: Store,
     ) -> Result<Self> {
         let (watch, waker) = Watch::with_waker()?;
         let (sender, answers) = channel();
@@ -47,9 +47,8 @@ impl StoreClient {
             let reply = session.answer(&mut request);
             Answer::Sync(request, reply)
         })?;
-        let mut store = None;
         let stdin_loader = Service::start("stdin", &sender, &waker, move |(claim, spec)| {
-            Answer::Stdin(claim, load_stdin(&mut store, &location, spec))
+            Answer::Stdin(claim, load_stdin(&mut stdin_store, spec))
         })?;
 
         let has_changed = Arc::new(AtomicBool::new(false));
@@ -97,16 +96,7 @@ impl StoreClient {
     }
 }
 
-/// Connects only once a job has a stdin.
-fn load_stdin(
-    store: &mut Option<Store>,
-    location: &Location,
-    spec: i64,
-) -> Result<SpooledTempFile> {
-    let store = match store {
-        Some(store) => store,
-        None => store.insert(Store::open(location.clone(), IfMissing::Fail)?),
-    };
+fn load_stdin(store: &mut Store, spec: i64) -> Result<SpooledTempFile> {
     let mut stdin = SpooledTempFile::new(STDIN_IN_MEMORY);
     store.copy_stdin(spec, &mut stdin)?;
     Ok(stdin)

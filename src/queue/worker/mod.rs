@@ -5,6 +5,7 @@ mod client;
 mod lease;
 mod plan;
 mod prefetch;
+mod pruner;
 mod runner;
 mod session;
 
@@ -14,16 +15,17 @@ use anyhow::Result;
 use claimed::ClaimedJobs;
 use client::{Answer, StoreClient};
 use lease::Lease;
+use pruner::Pruner;
 pub use runner::Variables;
 use runner::{Event, Next, Runner, Turn};
 use session::{Reply, Request, Session};
 
 use super::job::JobId;
-use super::store::{ChangeListener, Demand, Location, Store, WorkerInfo};
+use super::store::{ChangeListener, Demand, Serves, Store, WorkerInfo};
 use crate::engine::new_id;
 use crate::policy::Exit;
 use crate::report::{Level, Reporting, warn_of_few_slots};
-use crate::run::Ending;
+use crate::run::{Ending, Settings};
 use crate::sys::{self, Pid};
 
 const RECONNECT: Duration = Duration::from_millis(200);
@@ -38,6 +40,9 @@ pub struct Work {
     pub scope: Scope,
     pub drains: bool,
     pub lease: Duration,
+    /// Settings whose only script is [`crate::run::Script::Alert`].
+    pub alert: Option<Settings>,
+    pub prune_after: Option<Duration>,
     /// What jobs must see differently from the worker.
     pub variables: Variables,
     pub reporting: Reporting,
@@ -67,6 +72,7 @@ struct Worker {
     lease: Lease,
     stage: Stage,
     is_foreground: bool,
+    was_signalled: bool,
     awaits_reply: bool,
     last_sent: Instant,
     heartbeat_at: Instant,
@@ -85,29 +91,36 @@ struct Failure {
 }
 
 impl Work {
-    pub fn run(mut self, mut store: Store) -> Result<Exit> {
+    pub fn run(self, mut store: Store) -> Result<Exit> {
         let is_foreground = matches!(self.scope, Scope::Job(_));
         let slots = warn_of_few_slots(
             sys::make_room_for(self.slots, DESCRIPTORS_PER_JOB),
             self.reporting.logger,
         );
         let label = format!("{}:{}", sys::host_name(), Pid::own().number());
-        let info = WorkerInfo { id: new_id()?, label, slots, lease: self.lease };
-        self.variables.push((Location::VARIABLE.into(), Location::variable_for_jobs()));
+        let serves = Serves(match &self.scope {
+            Scope::Names(names) if names.is_empty() => None,
+            Scope::Names(names) => Some(names.clone()),
+            Scope::Job(_) => Some(Vec::new()),
+        });
+        let names = serves.0.clone().unwrap_or_default();
+        let info =
+            WorkerInfo { id: new_id()?, label, slots, lease: self.lease, serves, held: Vec::new() };
 
         let lease = Lease::new(self.lease);
         let changes = ChangeListener::listen(&mut store)?;
-        let location = store.location().clone();
+        let (stdin_store, prune_store) = (store.another(), store.another());
         store.set_timeout(lease.statement_timeout());
         let session = Session::new(store, info, self.scope, self.drains);
         let now = Instant::now();
         let worker = Worker {
-            client: StoreClient::open(session, changes, location)?,
-            runner: Runner::new(slots, is_foreground, self.variables, &self.reporting)?,
+            client: StoreClient::open(session, changes, stdin_store)?,
+            runner: Runner::new(slots, is_foreground, self.variables, self.alert, &self.reporting)?,
             jobs: ClaimedJobs::new(slots),
             lease,
             stage: Stage::Working,
             is_foreground,
+            was_signalled: false,
             awaits_reply: false,
             last_sent: now,
             heartbeat_at: now,
@@ -116,12 +129,14 @@ impl Work {
             failure: None,
             exit: if is_foreground { Exit::TRY_LATER } else { Exit::SUCCESS },
         };
-        worker.run()
+        let start_pruner = |age| Pruner::start(prune_store, names, age, self.reporting.logger);
+        let pruner = self.prune_after.map(start_pruner).transpose()?;
+        worker.run(pruner)
     }
 }
 
 impl Worker {
-    fn run(mut self) -> Result<Exit> {
+    fn run(mut self, pruner: Option<Pruner>) -> Result<Exit> {
         while self.stage != Stage::Left {
             self.guard_lease();
             self.fail_if_stuck()?;
@@ -143,6 +158,10 @@ impl Worker {
             }
         }
         self.client.close();
+        // A worker that was told to stop leaves the rest to the next one.
+        if let Some(pruner) = pruner.filter(|_| !self.was_signalled) {
+            pruner.finish();
+        }
         Ok(self.runner.close(self.exit)?)
     }
 
@@ -161,6 +180,7 @@ impl Worker {
     }
 
     fn wind_down(&mut self) {
+        self.was_signalled = true;
         self.jobs.give_back_unstarted();
         match self.stage {
             // The engine has passed the signal on.
@@ -199,7 +219,7 @@ impl Worker {
     }
 
     fn is_leaving(&self) -> bool {
-        self.stage == Stage::Finishing && self.jobs.is_empty()
+        self.stage == Stage::Finishing && self.jobs.is_empty() && !self.runner.is_alerting()
     }
 
     /// When the store is next spoken to.
@@ -268,8 +288,11 @@ impl Worker {
         if self.failure.take().is_some() {
             self.runner.log(Level::Warning, "the queue answers again");
         }
-        for error in &reply.errors {
-            self.runner.log(Level::Error, error);
+        for (level, text) in &reply.notices {
+            self.runner.log(*level, text);
+        }
+        for job in &reply.failed {
+            self.runner.alert(job);
         }
         if request.is_heartbeat {
             self.heartbeat_at = self.last_sent + self.lease.heartbeat();
@@ -283,7 +306,7 @@ impl Worker {
         if came_too_late {
             self.jobs.give_back_unstarted();
         }
-        if request.leaves && reply.holdings.is_empty() {
+        if request.leaves && reply.holdings.is_empty() && self.is_leaving() {
             self.stage = Stage::Left;
         } else if self.is_foreground || reply.is_drained {
             self.stage = Stage::Finishing;

@@ -11,15 +11,15 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tempfile::{SpooledData, SpooledTempFile, TempDir};
 
-use crate::engine::{Engine, Label, Output, Step, Task};
-use crate::gate::{self, Permit};
+use crate::engine::{Engine, JobLabels, Label, Output, Step, Task};
+use crate::gate::{self, News, Permit};
 use crate::policy::{Exit, PerStream, Stream};
-use crate::queue::job::JobId;
+use crate::queue::job::{Job, JobId};
 use crate::queue::leftovers;
 use crate::queue::report::EndedAttempt;
-use crate::queue::store::Claim;
+use crate::queue::store::{Claim, Location};
 use crate::report::{Level, Logger, Reporter, Reporting};
-use crate::run::{self, Ending, Run, Script, Verdict};
+use crate::run::{self, Ending, Run, Script, Settings, Verdict};
 use crate::streams::Slice;
 use crate::supervisor::{Input, Key, Outputs, Role, Supervisor};
 use crate::sys::{Group, Watch};
@@ -33,6 +33,14 @@ pub struct Runner {
     outputs: Rc<Outputs>,
     is_foreground: bool,
     variables: Variables,
+    /// What jobs are told of the database.
+    database: Option<OsString>,
+    /// Settings whose only script is the worker's `--on-give-up`.
+    alert: Option<Rc<Settings>>,
+    /// The alerts under way for jobs that the worker does not hold.
+    lone_alerts: usize,
+    /// Their keys count down from the top, where no job has its id.
+    last_alert_key: Key,
     /// Where each job's hooks run if its own folder is gone.
     spare_folders: HashMap<JobId, TempDir>,
 }
@@ -54,11 +62,12 @@ pub struct Turn {
     /// The attempt was ended from outside, and so was not judged.
     pub was_interrupted: bool,
     pub output: PerStream<Tail>,
+    pub gate_news: News,
 }
 
 pub enum Next {
     Wait(Duration),
-    /// Another took its place during its `--on-retry`. That wait may be long, so it frees its slot.
+    /// It has yet to pass its gates, as after its `--on-retry`. It does that in its next claim.
     AtGate,
     End(Ending),
 }
@@ -77,6 +86,7 @@ impl Runner {
         slots: usize,
         is_foreground: bool,
         variables: Variables,
+        alert: Option<Settings>,
         reporting: &Reporting,
     ) -> Result<Self> {
         let outputs = Outputs::new();
@@ -88,18 +98,20 @@ impl Runner {
             outputs,
             is_foreground,
             variables,
+            database: Location::variable_for_jobs(),
+            alert: alert.map(Rc::new),
+            lone_alerts: 0,
+            last_alert_key: Key::MAX,
             spare_folders: HashMap::new(),
         })
     }
 
     pub fn start(&mut self, claim: &Claim, permit: Option<Permit>, stdin: Option<Input>) {
-        let Claim { job, spec, deadline } = claim;
-        let mut env: HashMap<_, _> = self.variables.iter().cloned().collect();
-        env.insert("PWD".into(), Some(spec.folder.clone()));
-        env.extend(spec.env.iter().map(|(name, value)| (name.into(), Some(value.clone()))));
-        env.insert(leftovers::VARIABLE.into(), Some(leftovers::mark(job, job.claims).into()));
-
+        let Claim { job, spec, deadline, starts_at, .. } = claim;
         let mut settings = spec.settings.clone();
+        if let Some(alert) = &self.alert {
+            settings.scripts.extend(alert.scripts.clone());
+        }
         if job.progress.has_run_on_retry {
             settings.scripts.remove(&Script::OnRetry);
         }
@@ -109,23 +121,60 @@ impl Runner {
         if let Some(calendar) = spec.calendar.clone() {
             run.align = Some(Box::new(move |least| calendar.align(least)));
         }
-        let mut task = Task::new(job.id as Key, job.run_id.clone(), run);
-        task.label = Label::Job(job.id);
-        task.item = job.item.as_deref().map(|item| OsStr::from_bytes(item).into());
+        let mut task = self.task_for(job, job.id as Key, run);
+        let mut env: HashMap<_, _> = self.variables.iter().cloned().collect();
+        env.insert(Location::VARIABLE.into(), self.database.clone());
+        env.insert("PWD".into(), Some(spec.folder.clone()));
+        env.extend(spec.env.iter().map(|(name, value)| (name.into(), Some(value.clone()))));
+        env.insert(leftovers::VARIABLE.into(), Some(leftovers::mark(job, job.claims).into()));
+        env.extend(job_variables(job));
         task.folder = Some(spec.folder.clone().into());
         task.env = env.into_iter().collect();
-        // A worker's attempts are out of the terminal's reach, so that Ctrl-C lets them finish.
-        task.group = if self.is_foreground { Group::Shared } else { Group::Own };
         task.inputs = vec![stdin.unwrap_or(Input::Null)];
         task.output = Output::Recorded { echo: self.is_foreground };
         task.permit = permit;
+        task.leaves_at_gates = claim.is_for_on_retry();
         if !spec.settings.scripts.is_empty()
             && let Ok(folder) = private_folder()
         {
             task.spare_folder = Some(folder.path().into());
             self.spare_folders.insert(job.id, folder);
         }
+        let wait = starts_at.map(|at| at.saturating_duration_since(Instant::now()));
+        self.engine.submit(task, wait.unwrap_or_default());
+    }
+
+    /// Runs the worker's `--on-give-up` for a job that has failed without a turn here.
+    pub fn alert(&mut self, job: &Job) {
+        let Some(alert) = self.alert.clone() else { return };
+        let mut run = Run::new(alert, job.argv(), None);
+        run.rule_out(job.reason.clone().unwrap_or_default());
+        self.last_alert_key -= 1;
+        self.lone_alerts += 1;
+        let task = self.task_for(job, self.last_alert_key, run);
         self.engine.submit(task, Duration::ZERO);
+    }
+
+    pub fn is_alerting(&self) -> bool {
+        self.lone_alerts > 0
+    }
+
+    fn task_for(&self, job: &Job, key: Key, run: Run) -> Box<Task> {
+        let mut task = Task::new(key, job.run_id.clone(), run);
+        task.label = Label::Job(job.id);
+        let (job_name, job_key) = (job.name.clone(), job.key.clone());
+        task.job = Some(Box::new(JobLabels { job_id: job.id, job_name, job_key }));
+        task.item = job.item.as_deref().map(|item| OsStr::from_bytes(item).into());
+        if self.alert.is_some() {
+            task.alert_env = self.variables.iter().cloned().chain(job_variables(job)).collect();
+        }
+        // A worker's attempts are out of the terminal's reach, so that Ctrl-C lets them finish.
+        task.group = if self.is_foreground { Group::Shared } else { Group::Own };
+        task
+    }
+
+    pub fn take_gate_news(&mut self, job: JobId) -> News {
+        self.engine.take_gate_news(job as Key)
     }
 
     /// Ends a job's child as a timeout would, and kills it after `grace` at the latest.
@@ -148,6 +197,10 @@ impl Runner {
         Ok(match self.engine.next(Some(watch), wake_at)? {
             Step::Ready => Event::Readable,
             Step::Waiting(task, wait) => self.end_turn(*task, Next::Wait(wait)),
+            Step::Finished(task, _) if task.key >= self.last_alert_key => {
+                self.lone_alerts -= 1;
+                Event::Nothing
+            }
             Step::Finished(task, ending) => match task.attempt {
                 // It was cancelled during `--on-failure`, and must keep its backoff.
                 Some((_, run::Next::Again { wait, .. }))
@@ -179,6 +232,7 @@ impl Runner {
             attempt: None,
             was_interrupted: false,
             output: PerStream::default(),
+            gate_news: task.gate_news,
         };
         self.spare_folders.remove(&turn.job);
         if let Some((attempt, _)) = task.attempt {
@@ -210,6 +264,14 @@ impl Runner {
     pub fn close(mut self, exit: Exit) -> io::Result<Exit> {
         self.engine.flush(exit, Some(Instant::now()), Duration::from_secs(5))
     }
+}
+
+fn job_variables(job: &Job) -> [(OsString, Option<OsString>); 3] {
+    [
+        ("RETRY_JOB_ID".into(), Some(job.id.to_string().into())),
+        ("RETRY_JOB_NAME".into(), Some(job.name.clone().into())),
+        ("RETRY_JOB_KEY".into(), job.key.clone().map(Into::into)),
+    ]
 }
 
 pub fn as_input(mut stdin: SpooledTempFile) -> io::Result<Input> {

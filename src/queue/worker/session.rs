@@ -1,21 +1,34 @@
 //! All that a worker does with the store, one request at a time.
 
-use std::collections::HashSet;
-use std::time::Duration;
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::Scope;
 use super::plan::{Plan, RECHECK, Waiters};
 use crate::gate::Permit;
-use crate::policy::Exit;
+use crate::policy::{Exit, Name};
 use crate::queue::format::{Unreadable, unpack_gates};
-use crate::queue::job::{ClaimId, GroupId};
+use crate::queue::job::{ClaimId, GroupId, Job};
 use crate::queue::report::{JobOutcome, Report};
 use crate::queue::rescue::Rescuer;
 use crate::queue::store::{
-    Claim, Demand, Holding, Order, Store, Synced, Update, Updates, WorkerInfo, is_bad_data,
+    Claim, Demand, Holding, Location, Order, Store, Synced, Update, Updates, WorkerInfo,
+    is_bad_data,
 };
+use crate::report::Level;
+
+/// After this, other names' rows wait for the next request, so that the lease is renewed in time.
+const LONGEST_AT_INBOX: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Inbox {
+    /// No name that this worker serves is defined.
+    Unused,
+    Empty,
+    HadRows,
+}
 
 #[derive(Default)]
 pub struct Request {
@@ -37,8 +50,9 @@ pub struct Reply {
     pub look_again: Option<Duration>,
     /// The worker is to drain the queue, and no job in its scope is running or pending.
     pub is_drained: bool,
-    /// For the user.
-    pub errors: Vec<String>,
+    pub notices: Vec<(Level, String)>,
+    /// The jobs that this worker has failed for good without running them.
+    pub failed: Vec<Job>,
 }
 
 pub struct Session {
@@ -50,7 +64,10 @@ pub struct Session {
     waiters: Waiters,
     /// So that each is given only once.
     warned_of: HashSet<String>,
-    errors: Vec<String>,
+    open_circuits: BTreeSet<String>,
+    /// These two wait for the next reply.
+    notices: Vec<(Level, String)>,
+    failed: Vec<Job>,
 }
 
 impl Session {
@@ -63,7 +80,9 @@ impl Session {
             rescuer: Rescuer::default(),
             waiters: Waiters::new(),
             warned_of: HashSet::new(),
-            errors: Vec::new(),
+            open_circuits: BTreeSet::new(),
+            notices: Vec::new(),
+            failed: Vec::new(),
         }
     }
 
@@ -74,7 +93,10 @@ impl Session {
             reply = self.save_one_by_one(&mut request.updates).and_then(|()| self.sync(request));
         }
         match &mut reply {
-            Ok(reply) => reply.errors = std::mem::take(&mut self.errors),
+            Ok(reply) => {
+                reply.notices = std::mem::take(&mut self.notices);
+                reply.failed = std::mem::take(&mut self.failed);
+            }
             Err(_) => self.rescuer.start_over(),
         }
         reply
@@ -82,15 +104,17 @@ impl Session {
 
     fn sync(&mut self, request: &Request) -> Result<Reply> {
         if request.is_heartbeat {
-            self.rescuer.rescue(&mut self.store, Some(&self.worker.id))?;
+            self.failed.extend(self.rescuer.rescue(&mut self.store, Some(&self.worker.id))?);
         }
-        let waiters = std::mem::take(&mut self.waiters);
-        let mut plan = Plan::make(&mut self.store, &self.scope, request.demand, waiters)?;
-        self.waiters = std::mem::take(&mut plan.waiters);
-        for warning in plan.warnings.drain(..) {
-            if self.warned_of.insert(warning.clone()) {
-                self.errors.push(warning);
+        let inbox = if request.leaves { Inbox::Unused } else { self.empty_inbox()? };
+        let mut plan = self.plan(request)?;
+        match inbox {
+            Inbox::HadRows => plan.look_again_in(Duration::ZERO),
+            // SQLite tells nobody of an application's insert.
+            Inbox::Empty if matches!(self.store.location(), Location::Sqlite(_)) => {
+                plan.look_again_in(RECHECK)
             }
+            Inbox::Empty | Inbox::Unused => {}
         }
         let has_updates = !request.updates.is_empty();
         let mut reply = if request.is_heartbeat || has_updates || !plan.order.sources.is_empty() {
@@ -103,16 +127,89 @@ impl Session {
         if reply.holdings.is_empty() {
             if request.leaves {
                 self.store.remove_worker(&self.worker)?;
-            } else if self.drains && plan.found_nothing {
+            } else if self.drains && !plan.found_work && inbox != Inbox::HadRows {
                 reply.is_drained = self.is_drained()?;
             }
         }
         Ok(reply)
     }
 
+    /// Turns some rows into jobs, for each name in the worker's scope.
+    fn empty_inbox(&mut self) -> Result<Inbox> {
+        let mut inbox = Inbox::Unused;
+        if let Scope::Job(_) = self.scope {
+            return Ok(inbox);
+        }
+        let started = Instant::now();
+        let mut names = Vec::from_iter(self.store.defined_names()?);
+        // So that no name is always the one for which time runs out.
+        fastrand::shuffle(&mut names);
+        for (name, has_rows) in names {
+            if !self.worker.serves.name(&name)
+                || started.elapsed() > LONGEST_AT_INBOX && inbox == Inbox::HadRows
+            {
+                continue;
+            }
+            inbox = inbox.max(Inbox::Empty);
+            match has_rows.then(|| self.store.empty_inbox(&name)) {
+                None => {}
+                Some(Ok(Ok(()))) => inbox = Inbox::HadRows,
+                Some(Ok(Err(why))) => {
+                    self.warn_once(format!("leaving the inbox rows for '{name}': {why}"))
+                }
+                Some(Err(error)) if is_bad_data(&error) => {
+                    self.warn_once(format!(
+                        "leaving the inbox rows for '{name}': {}",
+                        error.root_cause()
+                    ));
+                }
+                Some(Err(error)) => return Err(error),
+            }
+        }
+        Ok(inbox)
+    }
+
+    fn plan(&mut self, request: &Request) -> Result<Plan> {
+        let Request { demand, updates, .. } = request;
+        let waiters = std::mem::take(&mut self.waiters);
+        let mut plan = match &self.scope {
+            _ if demand.total() == 0 => Plan::default(),
+            Scope::Job(id) => Plan::for_job(&mut self.store, *id, *demand)?,
+            Scope::Names(names) => {
+                let ending = updates.iter().filter(|(_, update)| update.gate_news.frees_place);
+                let ending: Vec<_> = ending.map(|(claim, _)| claim.job).collect();
+                Plan::for_names(&mut self.store, names, *demand, waiters, &ending)?
+            }
+        };
+        self.waiters = std::mem::take(&mut plan.waiters);
+        self.worker.held = std::mem::take(&mut plan.held_here);
+        for warning in plan.warnings.drain(..) {
+            self.warn_once(warning);
+        }
+        self.note_circuits(&plan.circuits);
+        Ok(plan)
+    }
+
+    fn warn_once(&mut self, warning: String) {
+        if self.warned_of.insert(warning.clone()) {
+            self.notices.push((Level::Error, warning));
+        }
+    }
+
+    fn note_circuits(&mut self, circuits: &[(Name, bool)]) {
+        for (name, is_open) in circuits {
+            let change = match is_open {
+                true if self.open_circuits.insert(name.as_str().into()) => "open, so its jobs wait",
+                false if self.open_circuits.remove(name.as_str()) => "closed again",
+                _ => continue,
+            };
+            self.notices.push((Level::Warning, format!("circuit {name} is {change}")));
+        }
+    }
+
     fn write(&mut self, request: &Request, plan: &mut Plan) -> Result<Reply> {
         let Request { is_heartbeat, updates, .. } = request;
-        let Synced { is_renewed, claimed, holdings } =
+        let Synced { is_renewed, claimed, holdings, circuits } =
             self.store.sync_worker(&self.worker, *is_heartbeat, updates, &plan.order)?;
         // The plan was made before these changes, and each may have another job due behind it.
         let has_reports = updates.values().any(|update| update.report.is_some());
@@ -123,9 +220,14 @@ impl Session {
             self.store.mend_group(group)?;
             plan.look_again_in(RECHECK);
         }
-        self.errors.extend(claimed.damaged.iter().map(|(id, why)| format!("job {id}: {why}")));
+        self.note_circuits(&circuits);
+        for job in claimed.damaged {
+            let why = job.reason.as_deref().unwrap_or_default();
+            self.notices.push((Level::Error, format!("job {}: {why}", job.id)));
+            self.failed.push(job);
+        }
         let with_permit = |claim: Claim| {
-            let permit = plan.permits.get_mut(&claim.job.group()).and_then(Vec::pop);
+            let permit = plan.permits.get_mut(&claim.job.group()).and_then(VecDeque::pop_front);
             (claim, permit)
         };
         let claims = claimed.claims.into_iter().map(with_permit).collect();
@@ -158,13 +260,17 @@ impl Session {
         loop {
             let Err(error) = self.store.sync_worker(&self.worker, true, one, &Order::default())
             else {
+                if fallbacks.next().is_none() {
+                    self.failed.push(self.store.job(claim.job)?);
+                }
                 return Ok(());
             };
             let Some(fallback) = fallbacks.next().filter(|_| is_bad_data(&error)) else {
                 return Err(error);
             };
             if let Some(loss) = fallback.apply(one.entry(claim).or_default()) {
-                self.errors.push(format!("job {}: {loss}: {}", claim.job, error.root_cause()));
+                let text = format!("job {}: {loss}: {}", claim.job, error.root_cause());
+                self.notices.push((Level::Error, text));
             }
         }
     }

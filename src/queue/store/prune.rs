@@ -1,0 +1,64 @@
+//! Deleting jobs that have ended, and giving their space back.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::transaction::Transaction;
+use super::value::{Row, values};
+use super::{Location, Store};
+use crate::queue::job::{Job, State};
+use crate::queue::selector::Targets;
+
+impl Store {
+    /// Deletes those of the jobs that have ended, and returns how many.
+    pub fn prune(&mut self, targets: &Targets) -> Result<u64> {
+        let mut deleted = 0;
+        self.in_strides(targets, &State::ENDED, delete, |count| deleted += count)?;
+        self.write(|tx| {
+            // The dashboard's chart looks back a day.
+            let minute = (tx.now - Duration::from_secs(86_400)).minute();
+            tx.db.execute("DELETE FROM retry_activity WHERE minute < ?", &values![minute])?;
+            tx.db.execute("DELETE FROM retry_groups WHERE pending + running + succeeded + failed + cancelled = 0", &[])
+        })?;
+        if deleted > 0 && matches!(self.location, Location::Sqlite(_)) {
+            self.shrink_file()?;
+        }
+        Ok(deleted)
+    }
+
+    fn shrink_file(&mut self) -> Result<()> {
+        let mut free_before = i64::MAX;
+        loop {
+            let free =
+                self.read(|db| db.integer("PRAGMA freelist_count", &[]))?.unwrap_or_default();
+            if free == 0 || free >= free_before {
+                // The file is cut only once its log has been folded back in.
+                return self.read(|db| db.script("PRAGMA wal_checkpoint(PASSIVE)"));
+            }
+            free_before = free;
+            let started = Instant::now();
+            self.write(|tx| tx.db.script("PRAGMA incremental_vacuum(2048)"))?;
+            self.make_way(started);
+        }
+    }
+}
+
+fn delete(tx: &mut Transaction, mut jobs: Vec<Job>) -> Result<u64> {
+    jobs.retain(|job| job.state.has_ended());
+    for job in &jobs {
+        tx.count(job, -1);
+    }
+    let (ids, mut specs): (Vec<_>, Vec<_>) = jobs.iter().map(|job| (job.id, job.spec)).unzip();
+    for table in ["retry_output WHERE job", "retry_attempts WHERE job", "retry_jobs WHERE id"] {
+        tx.db.rows_by_id(&format!("DELETE FROM {table} IN (ids)"), &ids, |_| ())?;
+    }
+    specs.dedup();
+    let unused = "SELECT id FROM retry_recipes r WHERE id IN (ids) \
+                  AND NOT EXISTS (SELECT 1 FROM retry_jobs j WHERE j.id BETWEEN r.id AND r.last_job)";
+    let unused: Vec<i64> = tx.db.rows_by_id(unused, &specs, Row::get)?;
+    for table in ["retry_inputs WHERE recipe", "retry_recipes WHERE id"] {
+        tx.db.rows_by_id(&format!("DELETE FROM {table} IN (ids)"), &unused, |_| ())?;
+    }
+    Ok(ids.len() as u64)
+}

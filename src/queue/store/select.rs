@@ -1,0 +1,216 @@
+//! Finding the jobs that a selector matches.
+//!
+//! Each query covers a window of ids, which widens where few jobs match. So memory stays small,
+//! and a job that changes state meanwhile is still looked at exactly once.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+
+use super::connection::{Connection, tuple};
+use super::rows::{JOBS, read_job};
+use super::value::{Row, Value, values};
+use super::{STRIDE, Store};
+use crate::queue::job::{Job, JobId, State};
+use crate::queue::selector::Selector;
+
+/// A window in which more jobs match is narrowed.
+const MOST_IDS: usize = 2048;
+const WIDENING: i64 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    NewestFirst,
+    OldestFirst,
+}
+
+/// The `WHERE` of a query, with its values.
+#[derive(Default)]
+pub(super) struct Conditions<'a> {
+    sql: Vec<String>,
+    pub values: Vec<Value<'a>>,
+}
+
+impl<'a> Conditions<'a> {
+    pub fn add(&mut self, sql: impl Into<String>, values: impl IntoIterator<Item = Value<'a>>) {
+        self.sql.push(sql.into());
+        self.values.extend(values);
+    }
+
+    /// No texts make no condition.
+    pub fn one_of(&mut self, column: &str, texts: impl IntoIterator<Item = &'a str>) {
+        let values: Vec<_> = texts.into_iter().map(Value::from).collect();
+        if !values.is_empty() {
+            self.add(format!("{column} IN {}", tuple(values.len())), values);
+        }
+    }
+}
+
+impl fmt::Display for Conditions<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.sql.join(" AND "))
+    }
+}
+
+/// Goes through the matching jobs, leaving out any that is added after it began.
+pub struct Scan<'a> {
+    selector: &'a Selector,
+    direction: Direction,
+    /// The ids that no query has covered yet.
+    rest: RangeInclusive<JobId>,
+    window: i64,
+    /// Ids that may match, the next one last.
+    found: Vec<JobId>,
+}
+
+impl Store {
+    pub fn scan<'a>(&mut self, selector: &'a Selector, direction: Direction) -> Result<Scan<'a>> {
+        let (first, last) = self.read(|db| id_range(db, selector))?;
+        let rest = first.max(*selector.ids.start())..=last.min(*selector.ids.end());
+        Ok(Scan { selector, direction, rest, window: 64, found: Vec::new() })
+    }
+
+    pub fn select(
+        &mut self,
+        selector: &Selector,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<Job>> {
+        let mut scan = self.scan(selector, direction)?;
+        let mut jobs = Vec::new();
+        while jobs.len() < limit
+            && let Some(page) = scan.next_jobs(self, limit - jobs.len())?
+        {
+            jobs.extend(page);
+        }
+        Ok(jobs)
+    }
+
+    /// `None` if the selector asks for more than states and names. Counting would then mean reading
+    /// each job that matches, as [`Self::preview`] does.
+    pub fn count(&mut self, selector: &Selector) -> Result<Option<i64>> {
+        let Selector { states, names, .. } = selector.clone();
+        if *selector != (Selector { states, names, ..Selector::default() }) {
+            return Ok(None);
+        }
+        let mut count = 0;
+        for group in self.groups()?.iter().filter(|group| selector.allows_name(&group.id.name)) {
+            let states = State::ALL.into_iter().filter(|&state| selector.allows_state(state));
+            count += states.map(|state| group.counts[state]).sum::<i64>();
+        }
+        Ok(Some(count))
+    }
+}
+
+fn id_range(db: &mut Connection, selector: &Selector) -> Result<(JobId, JobId)> {
+    let read = |row: &mut Row| (row.optional().unwrap_or(1), row.optional().unwrap_or(0));
+    let rows = match selector.ended_by {
+        // `+ 0` keeps PostgreSQL from walking through the ids in order.
+        Some(latest) => {
+            let index = db.dialect.using("retry_jobs_ended");
+            let sql = format!(
+                "SELECT MIN(id + 0), MAX(id + 0) FROM retry_jobs {index} WHERE ended_at <= ?"
+            );
+            db.rows(&sql, &values![latest.0], read)?
+        }
+        None => {
+            let sql = "SELECT (SELECT MIN(id) FROM retry_jobs), (SELECT MAX(id) FROM retry_jobs)";
+            db.rows(sql, &[], read)?
+        }
+    };
+    Ok(rows[0])
+}
+
+impl Scan<'_> {
+    /// Up to `most` more jobs, perhaps none. `None` once there are no more.
+    pub fn next_jobs(&mut self, store: &mut Store, most: usize) -> Result<Option<Vec<Job>>> {
+        let Some(ids) = self.next_ids(store, most)? else { return Ok(None) };
+        let sql = format!("SELECT {} FROM retry_jobs WHERE id IN (ids)", JOBS.columns);
+        let mut jobs = store.read(|db| db.rows_by_id(&sql, &ids, read_job))?;
+        jobs.retain(|job| self.selector.matches(job));
+        jobs.sort_by_key(
+            |job| if self.direction == Direction::NewestFirst { -job.id } else { job.id },
+        );
+        Ok(Some(jobs))
+    }
+
+    /// The same for jobs that may match. The caller has to ask [`Selector::matches`].
+    pub(super) fn next_ids(
+        &mut self,
+        store: &mut Store,
+        most: usize,
+    ) -> Result<Option<Vec<JobId>>> {
+        let most = most.min(STRIDE);
+        if self.found.is_empty() && !self.rest.is_empty() {
+            store.read(|db| {
+                while self.found.is_empty() && !self.rest.is_empty() {
+                    self.search_window(db)?;
+                }
+                Ok(())
+            })?;
+        }
+        let ids = self.found.split_off(self.found.len().saturating_sub(most));
+        Ok(Some(ids).filter(|ids| !ids.is_empty()))
+    }
+
+    fn search_window(&mut self, db: &mut Connection) -> Result<()> {
+        let (first, last) = self.rest.clone().into_inner();
+        let more = (self.window - 1).min(last - first);
+        let (window, rest) = match self.direction {
+            Direction::NewestFirst => (last - more..=last, first..=last - more - 1),
+            Direction::OldestFirst => (first..=first + more, first + more + 1..=last),
+        };
+        let mut ids = candidates(db, self.selector, window)?;
+        if ids.len() > MOST_IDS {
+            self.window = (more + 1) / 2;
+            return Ok(());
+        }
+        if (ids.len() as i64) * WIDENING <= MOST_IDS as i64 {
+            self.window = self.window.saturating_mul(WIDENING);
+        }
+        ids.sort_unstable();
+        if self.direction == Direction::OldestFirst {
+            ids.reverse();
+        }
+        self.found = ids;
+        self.rest = rest;
+        Ok(())
+    }
+}
+
+/// In no order, and no more than it takes to see that there are too many.
+fn candidates(
+    db: &mut Connection,
+    selector: &Selector,
+    ids: RangeInclusive<JobId>,
+) -> Result<Vec<JobId>> {
+    let Selector { states, names, key, since, ended_by, .. } = selector;
+    let mut conditions = Conditions::default();
+    conditions.add("id BETWEEN ? AND ?", values![*ids.start(), *ids.end()]);
+    conditions.one_of("job_key", key.as_deref());
+    conditions.one_of("name", names.iter().map(String::as_str));
+    // The index of names has the state before the id.
+    let states = if states.is_empty() && !names.is_empty() { &State::ALL[..] } else { states };
+    conditions.one_of("state", states.iter().map(|state| state.name()));
+    if let Some(since) = since {
+        conditions.add("COALESCE(ended_at, created_at) >= ?", values![since.0]);
+    }
+    if let Some(latest) = ended_by {
+        conditions.add("ended_at + 0 <= ?", values![latest.0]);
+    }
+    let parts = selector.spellings();
+    for spellings in &parts {
+        let any = vec![db.dialect.job_contains(); spellings.len()].join(" OR ");
+        conditions.add(format!("({any})"), spellings.iter().map(|text| text.as_bytes().into()));
+    }
+    let index = match key {
+        Some(_) => db.dialect.using("retry_jobs_key"),
+        None if !names.is_empty() => db.dialect.using("retry_jobs_name"),
+        None if !states.is_empty() => db.dialect.using("retry_jobs_state"),
+        None => String::new(),
+    };
+    let sql =
+        format!("SELECT id FROM retry_jobs {index} WHERE {conditions} LIMIT {}", MOST_IDS + 1);
+    db.rows(&sql, &conditions.values, Row::get)
+}

@@ -1,0 +1,165 @@
+//! `wait`: blocking until jobs have ended, and saying what holds them meanwhile.
+
+use std::collections::HashSet;
+use std::mem::{Discriminant, discriminant};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::hold::{Hold, Holds};
+use super::job::{Job, JobId, State};
+use super::selector::{Selector, Targets};
+use super::store::{Direction, Store};
+use super::watch::{TimeIsUp, until};
+use crate::policy::Exit;
+use crate::policy::duration::show;
+use crate::report::{Level, Logger};
+
+/// How often to look for what holds the jobs. The first look leaves a worker time to start.
+const EXPLAIN_PERIOD: Duration = Duration::from_secs(1);
+/// Only a few jobs are looked at after each change, since all have to end anyway.
+const WINDOW: usize = 64;
+
+struct Waiter {
+    logger: Logger,
+    deadline: Option<Instant>,
+    /// Those that were last seen pending or running, the oldest last.
+    open: Vec<JobId>,
+    exit: Exit,
+    explain_at: Instant,
+    /// So that each cause is given once for each name.
+    explained: HashSet<(String, Discriminant<Hold>)>,
+}
+
+pub fn wait(
+    store: &mut Store,
+    targets: &Targets,
+    timeout: Option<Duration>,
+    logger: Logger,
+) -> Result<Exit> {
+    let now = Instant::now();
+    let mut waiter = Waiter {
+        logger,
+        deadline: timeout.map(|timeout| now + timeout),
+        open: Vec::new(),
+        exit: Exit::SUCCESS,
+        explain_at: now + EXPLAIN_PERIOD.min(timeout.unwrap_or(Duration::MAX)),
+        explained: HashSet::new(),
+    };
+    match waiter.find(store, targets).and_then(|()| waiter.follow(store)) {
+        Err(error) if error.is::<TimeIsUp>() => {
+            let what = match waiter.open.last() {
+                Some(id) => format!("job {id} has not ended"),
+                None => "a row is still in the inbox".into(),
+            };
+            logger.log_now(
+                Level::Failure,
+                &format!("{what} after {}", show(timeout.unwrap_or_default())),
+            );
+            Ok(Exit::TIMED_OUT)
+        }
+        result => result.map(|()| waiter.exit),
+    }
+}
+
+impl Waiter {
+    fn find(&mut self, store: &mut Store, targets: &Targets) -> Result<()> {
+        match targets {
+            Targets::Ids(ids) => {
+                for ids in store.existing(ids)?.chunks(1024) {
+                    self.note(&store.jobs(ids)?);
+                }
+            }
+            Targets::Matching(selector) => {
+                self.await_inbox(store, selector)?;
+                let mut scan = store.scan(selector, Direction::OldestFirst)?;
+                let mut found = 0;
+                while let Some(jobs) = scan.next_jobs(store, usize::MAX)? {
+                    found += jobs.len();
+                    self.note(&jobs);
+                }
+                if found == 0 {
+                    self.logger.log_now(Level::Warning, "no job matches");
+                }
+            }
+        }
+        self.open.reverse();
+        Ok(())
+    }
+
+    /// A row that an application has just committed is not a job yet, but must not be missed.
+    fn await_inbox(&mut self, store: &mut Store, selector: &Selector) -> Result<()> {
+        if selector.names.is_empty() && selector.key.is_none() {
+            return Ok(());
+        }
+        let mut last = i64::MAX;
+        let mut is_explained = false;
+        until(store, self.deadline, |store| {
+            let Some((id, name)) = store.last_inbox_row(selector, last)? else { return Ok(true) };
+            last = id;
+            if !is_explained && self.explain_at <= Instant::now() {
+                is_explained = true;
+                let needs = if store.defined_names()?.contains_key(&name) {
+                    "a worker"
+                } else {
+                    "`retry-queue define`"
+                };
+                self.logger.log_now(
+                    Level::Warning,
+                    &format!("a row for '{name}' waits in the inbox for {needs}"),
+                );
+            }
+            Ok(false)
+        })
+    }
+
+    fn note(&mut self, jobs: &[Job]) {
+        for job in jobs {
+            let reason = match (job.state, &job.reason) {
+                (State::Succeeded, _) => continue,
+                (State::Pending | State::Running, _) => {
+                    self.open.push(job.id);
+                    continue;
+                }
+                (State::Failed, Some(why)) => format!(": {why}"),
+                _ => String::new(),
+            };
+            self.logger.log_now(Level::Failure, &format!("job {} {}{reason}", job.id, job.state));
+            self.exit = Exit::FAILURE;
+        }
+    }
+
+    fn follow(&mut self, store: &mut Store) -> Result<()> {
+        until(store, self.deadline, |store| {
+            while !self.open.is_empty() {
+                let start = self.open.len().saturating_sub(WINDOW);
+                let jobs = store.jobs(&self.open[start..])?;
+                self.open.truncate(start);
+                self.note(&jobs);
+                self.open[start..].reverse();
+                if self.open.len() > start {
+                    self.explain(store, &jobs)?;
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        })
+    }
+
+    fn explain(&mut self, store: &mut Store, jobs: &[Job]) -> Result<()> {
+        if Instant::now() < self.explain_at {
+            return Ok(());
+        }
+        self.explain_at = Instant::now() + EXPLAIN_PERIOD;
+        let holds = Holds::read(store, jobs.iter().map(Job::group))?;
+        for job in jobs {
+            if let Some(hold) = holds.of_job(job)
+                && self.explained.insert((job.name.clone(), discriminant(&hold)))
+            {
+                self.logger
+                    .log_now(Level::Warning, &format!("job {} waits: {}", job.id, hold.advice()));
+            }
+        }
+        Ok(())
+    }
+}
