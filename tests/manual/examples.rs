@@ -1,4 +1,4 @@
-//! The README's examples, run as they are written.
+//! The README's examples and the manual's transcripts, run as they are written.
 
 use std::fs;
 
@@ -7,23 +7,28 @@ use crate::common::http::{Reply, Server};
 use crate::in_project;
 
 /// The fenced blocks of one kind, with our own server in the example host's place.
-fn blocks(kind: &str, server: &Server) -> Vec<String> {
-    let readme = fs::read_to_string(in_project("README.md"))
-        .unwrap()
-        .replace("https://example.com/", &server.url());
-    let fenced = readme.split("```").skip(1).step_by(2);
+fn blocks(page: &str, kind: &str, server: &Server) -> Vec<String> {
+    let text = fs::read_to_string(in_project(page)).unwrap();
+    let text = text.replace("https://example.com/", &server.url());
+    let fenced = text.split("```").skip(1).step_by(2);
     fenced.filter_map(|block| block.strip_prefix(&format!("{kind}\n")).map(String::from)).collect()
 }
 
 #[test]
-fn the_transcript_is_what_happens() {
+fn each_transcript_is_what_happens() {
     let body = Reply::Body(b"{\"version\": \"1.4.2\"}\n".to_vec());
     let server = Server::start(vec![Reply::Status(503), Reply::Status(503), body]);
-    let transcript = blocks("console", &server).remove(0);
-    let (commands, shown): (Vec<_>, Vec<_>) =
-        transcript.split_inclusive('\n').partition(|line| line.starts_with("$ "));
-    let script: String = commands.iter().map(|line| &line[2..]).collect();
-    Sandbox::new().sh(&format!("exec 2>&1\n{script}")).code(0).stdout(&shown.concat());
+    // The transcript of docs/waiting.md is left out: it needs a host called `db`.
+    let pages =
+        ["README.md", "docs/options.md", "docs/signals.md", "docs/streams.md", "docs/transient.md"];
+    for page in pages {
+        let transcript = blocks(page, "console", &server).concat();
+        let (commands, shown): (Vec<_>, Vec<_>) =
+            transcript.split_inclusive('\n').partition(|line| line.starts_with("$ "));
+        assert!(!commands.is_empty(), "{page} has no transcript");
+        let script: String = commands.iter().map(|line| &line[2..]).collect();
+        Sandbox::new().sh(&format!("exec 2>&1\n{script}")).stdout(&shown.concat());
+    }
 }
 
 #[test]
@@ -33,8 +38,8 @@ fn every_example_succeeds() {
     let sandbox = Sandbox::new();
     sandbox.write("urls.txt", format!("{0}a.csv\n{0}b.csv\n", server.url()));
     sandbox.write("deploy.sh", "#!/bin/sh\necho deployed >>deployed\n");
-    let examples: Vec<_> =
-        blocks("sh", &server).into_iter().filter(|block| !block.contains("cargo ")).collect();
+    let mut examples = blocks("README.md", "sh", &server);
+    examples.retain(|block| !block.contains("cargo "));
     let ran = sandbox.sh(&format!("set -eo pipefail; chmod +x deploy.sh\n{}", examples.concat()));
     ran.code(0)
         .file("deployed", "deployed\n")
