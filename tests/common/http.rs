@@ -58,7 +58,7 @@ impl Drop for Server {
     }
 }
 
-fn read_request(client: &TcpStream) -> io::Result<Vec<u8>> {
+pub fn read_request(client: &TcpStream) -> io::Result<Vec<u8>> {
     client.set_read_timeout(Some(BOUND))?;
     let (mut reader, mut length) = (BufReader::new(client), 0);
     for line in reader.by_ref().lines() {

@@ -113,7 +113,7 @@ fn adders_that_race_for_a_key_in_an_empty_database_all_get_one_job() {
     queue.write("go", "");
     adders.into_iter().for_each(|adder| _ = adder.wait().code(0).stdout("1\n").stderr(""));
     assert_eq!(queue.sql("SELECT id FROM retry_jobs"), ["1"]);
-    assert_eq!(queue.sql("SELECT version FROM retry_queue"), ["2"]);
+    assert_eq!(queue.sql("SELECT version FROM retry_queue"), ["3"]);
 }
 
 #[test]

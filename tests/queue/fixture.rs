@@ -6,6 +6,8 @@
 //! | `RETRY_TEST_DB_CRASH` | `scripts/test-db crash KIND DIR` |
 //! | `RETRY_TEST_DB_CA` | `DIR/ca.crt` |
 //!
+//! `RETRY_TEST_PROMTOOL` names Prometheus's `promtool`, for one more ignored test.
+//!
 //! The tests that make sense only on a server are ignored; add `-- --include-ignored` there,
 //! and `--skip postgres::` or `--skip mysql::` for the other kind. Through a pooler, skip both.
 
@@ -45,6 +47,18 @@ fn server() -> Option<String> {
 #[track_caller]
 pub fn setting(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("set {name}; see tests/queue/fixture.rs"))
+}
+
+/// The first block in this language on the manual's two pages about the queue.
+pub fn example(language: &str) -> String {
+    examples(language).remove(0)
+}
+
+pub fn examples(language: &str) -> Vec<String> {
+    let pages =
+        concat!(include_str!("../../docs/queue.md"), include_str!("../../docs/operating.md"));
+    let blocks = pages.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| Some(block.strip_prefix(language)?.to_owned())).collect()
 }
 
 /// A time in the program's JSON, as milliseconds since 1970.

@@ -5,6 +5,7 @@
 mod common;
 
 mod add;
+mod alerts;
 mod client;
 mod control;
 mod damage;
@@ -12,6 +13,8 @@ mod dashboard;
 mod database;
 mod faults;
 mod fixture;
+mod fleet;
+mod inbox;
 mod leases;
 mod list;
 mod location;
@@ -22,6 +25,10 @@ mod options_file;
 mod pacing;
 mod policy;
 mod postgres;
+mod retention;
+mod roles;
+mod select;
+mod status;
 mod stdin;
 mod upgrade;
 mod when;

@@ -2,7 +2,9 @@
 
 mod claimed;
 mod client;
+mod inbox;
 mod lease;
+mod notices;
 mod plan;
 mod prefetch;
 mod pruner;

@@ -1,34 +1,24 @@
 //! All that a worker does with the store, one request at a time.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
-use std::time::{Duration, Instant};
+use std::collections::VecDeque;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Scope;
+use super::inbox::{self, Visit};
+use super::notices::Notices;
 use super::plan::{Plan, RECHECK, Waiters};
 use crate::gate::Permit;
-use crate::policy::{Exit, Name};
+use crate::policy::Exit;
 use crate::queue::format::{Unreadable, unpack_gates};
 use crate::queue::job::{ClaimId, GroupId, Job};
 use crate::queue::report::{JobOutcome, Report};
 use crate::queue::rescue::Rescuer;
 use crate::queue::store::{
-    Claim, Demand, Holding, Location, Order, Store, Synced, Update, Updates, WorkerInfo,
-    is_bad_data,
+    Claim, Demand, Holding, Order, Store, Synced, Update, Updates, WorkerInfo, is_bad_data,
 };
 use crate::report::Level;
-
-/// After this, other names' rows wait for the next request, so that the lease is renewed in time.
-const LONGEST_AT_INBOX: Duration = Duration::from_millis(200);
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Inbox {
-    /// No name that this worker serves is defined.
-    Unused,
-    Empty,
-    HadRows,
-}
 
 #[derive(Default)]
 pub struct Request {
@@ -62,11 +52,8 @@ pub struct Session {
     drains: bool,
     rescuer: Rescuer,
     waiters: Waiters,
-    /// So that each is given only once.
-    warned_of: HashSet<String>,
-    open_circuits: BTreeSet<String>,
-    /// These two wait for the next reply.
-    notices: Vec<(Level, String)>,
+    notices: Notices,
+    /// For the next reply.
     failed: Vec<Job>,
 }
 
@@ -79,9 +66,7 @@ impl Session {
             drains,
             rescuer: Rescuer::default(),
             waiters: Waiters::new(),
-            warned_of: HashSet::new(),
-            open_circuits: BTreeSet::new(),
-            notices: Vec::new(),
+            notices: Notices::default(),
             failed: Vec::new(),
         }
     }
@@ -94,7 +79,7 @@ impl Session {
         }
         match &mut reply {
             Ok(reply) => {
-                reply.notices = std::mem::take(&mut self.notices);
+                reply.notices = self.notices.take();
                 reply.failed = std::mem::take(&mut self.failed);
             }
             Err(_) => self.rescuer.start_over(),
@@ -105,16 +90,17 @@ impl Session {
     fn sync(&mut self, request: &Request) -> Result<Reply> {
         if request.is_heartbeat {
             self.failed.extend(self.rescuer.rescue(&mut self.store, Some(&self.worker.id))?);
+            self.notices.check_circuits(&mut self.store)?;
         }
-        let inbox = if request.leaves { Inbox::Unused } else { self.empty_inbox()? };
-        let mut plan = self.plan(request)?;
-        match inbox {
-            Inbox::HadRows => plan.look_again_in(Duration::ZERO),
-            // SQLite tells nobody of an application's insert.
-            Inbox::Empty if matches!(self.store.location(), Location::Sqlite(_)) => {
-                plan.look_again_in(RECHECK)
+        let inbox = match self.scope {
+            Scope::Names(_) if !request.leaves => {
+                inbox::visit(&mut self.store, &self.worker.serves, &mut self.notices)?
             }
-            Inbox::Empty | Inbox::Unused => {}
+            _ => Visit::default(),
+        };
+        let mut plan = self.plan(request)?;
+        if let Some(delay) = inbox.again_in {
+            plan.look_again_in(delay);
         }
         let has_updates = !request.updates.is_empty();
         let mut reply = if request.is_heartbeat || has_updates || !plan.order.sources.is_empty() {
@@ -127,46 +113,11 @@ impl Session {
         if reply.holdings.is_empty() {
             if request.leaves {
                 self.store.remove_worker(&self.worker)?;
-            } else if self.drains && !plan.found_work && inbox != Inbox::HadRows {
+            } else if self.drains && !plan.found_work && !inbox.had_rows {
                 reply.is_drained = self.is_drained()?;
             }
         }
         Ok(reply)
-    }
-
-    /// Turns some rows into jobs, for each name in the worker's scope.
-    fn empty_inbox(&mut self) -> Result<Inbox> {
-        let mut inbox = Inbox::Unused;
-        if let Scope::Job(_) = self.scope {
-            return Ok(inbox);
-        }
-        let started = Instant::now();
-        let mut names = Vec::from_iter(self.store.defined_names()?);
-        // So that no name is always the one for which time runs out.
-        fastrand::shuffle(&mut names);
-        for (name, has_rows) in names {
-            if !self.worker.serves.name(&name)
-                || started.elapsed() > LONGEST_AT_INBOX && inbox == Inbox::HadRows
-            {
-                continue;
-            }
-            inbox = inbox.max(Inbox::Empty);
-            match has_rows.then(|| self.store.empty_inbox(&name)) {
-                None => {}
-                Some(Ok(Ok(()))) => inbox = Inbox::HadRows,
-                Some(Ok(Err(why))) => {
-                    self.warn_once(format!("leaving the inbox rows for '{name}': {why}"))
-                }
-                Some(Err(error)) if is_bad_data(&error) => {
-                    self.warn_once(format!(
-                        "leaving the inbox rows for '{name}': {}",
-                        error.root_cause()
-                    ));
-                }
-                Some(Err(error)) => return Err(error),
-            }
-        }
-        Ok(inbox)
     }
 
     fn plan(&mut self, request: &Request) -> Result<Plan> {
@@ -184,27 +135,12 @@ impl Session {
         self.waiters = std::mem::take(&mut plan.waiters);
         self.worker.held = std::mem::take(&mut plan.held_here);
         for warning in plan.warnings.drain(..) {
-            self.warn_once(warning);
+            self.notices.warn_once(warning);
         }
-        self.note_circuits(&plan.circuits);
+        for (name, is_open) in &plan.circuits {
+            self.notices.circuit(name, *is_open);
+        }
         Ok(plan)
-    }
-
-    fn warn_once(&mut self, warning: String) {
-        if self.warned_of.insert(warning.clone()) {
-            self.notices.push((Level::Error, warning));
-        }
-    }
-
-    fn note_circuits(&mut self, circuits: &[(Name, bool)]) {
-        for (name, is_open) in circuits {
-            let change = match is_open {
-                true if self.open_circuits.insert(name.as_str().into()) => "open, so its jobs wait",
-                false if self.open_circuits.remove(name.as_str()) => "closed again",
-                _ => continue,
-            };
-            self.notices.push((Level::Warning, format!("circuit {name} is {change}")));
-        }
     }
 
     fn write(&mut self, request: &Request, plan: &mut Plan) -> Result<Reply> {
@@ -220,10 +156,12 @@ impl Session {
             self.store.mend_group(group)?;
             plan.look_again_in(RECHECK);
         }
-        self.note_circuits(&circuits);
+        for (name, is_open) in &circuits {
+            self.notices.circuit(name, *is_open);
+        }
         for job in claimed.damaged {
             let why = job.reason.as_deref().unwrap_or_default();
-            self.notices.push((Level::Error, format!("job {}: {why}", job.id)));
+            self.notices.error(format!("job {}: {why}", job.id));
             self.failed.push(job);
         }
         let with_permit = |claim: Claim| {
@@ -270,7 +208,7 @@ impl Session {
             };
             if let Some(loss) = fallback.apply(one.entry(claim).or_default()) {
                 let text = format!("job {}: {loss}: {}", claim.job, error.root_cause());
-                self.notices.push((Level::Error, text));
+                self.notices.error(text);
             }
         }
     }
