@@ -5,6 +5,8 @@
 mod batches;
 mod bench;
 mod commands;
+mod databases;
+mod operations;
 mod pacing;
 mod ports;
 mod queue;
@@ -16,7 +18,7 @@ use bench::Bench;
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: [(&str, Group); 12] = [
+const GROUPS: [(&str, Group); 15] = [
     ("start", commands::start_up),
     ("attempts", commands::attempts),
     ("waits", commands::waits),
@@ -29,6 +31,9 @@ const GROUPS: [(&str, Group); 12] = [
     ("queue", queue::throughput),
     ("idle", queue::idle),
     ("rows", queue::rows),
+    ("inbox", operations::inbox),
+    ("gates", operations::gates),
+    ("selectors", operations::selectors),
 ];
 
 fn main() -> Result<()> {

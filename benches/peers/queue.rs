@@ -9,63 +9,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::bench::{Background, Bench, cpu_time, heading, median, show};
+use crate::databases::{Database, databases};
 use crate::race::{Race, ran};
-
-const TEST_DB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/test-db");
-
-struct Database<'a> {
-    label: &'static str,
-    /// `retry-queue` with its `--db`.
-    queue: String,
-    /// Leaves the queue empty, with its tables made.
-    reset: String,
-    stop: Option<(&'a Bench, String)>,
-}
-
-impl Drop for Database<'_> {
-    fn drop(&mut self) {
-        self.stop.iter().for_each(|(bench, stop)| _ = bench.run(stop));
-    }
-}
-
-fn databases(bench: &Bench) -> Result<Vec<Database<'_>>> {
-    let database = |label, db: &str, empty: &str, stop| {
-        let queue = format!("retry-queue --db {db}");
-        Database { label, reset: format!("{empty}; {queue} work --drain"), queue, stop }
-    };
-    let mut all = vec![database("SQLite", "queue.db", "rm -f queue.db*", None)];
-    for (label, kind, client) in
-        [("PostgreSQL", "postgres", "psql"), ("MariaDB", "mysql", "mariadb")]
-    {
-        if bench.find(client).is_none() {
-            println!("\n{label} is not installed.");
-            continue;
-        }
-        let folder = bench.path(kind).display().to_string();
-        let server = url::Url::parse(&bench.run(&format!("{TEST_DB} start {kind} {folder}"))?)?;
-        let (port, password) =
-            (server.port().unwrap_or_default(), server.password().unwrap_or_default());
-        let (drop, create) = ("'DROP DATABASE IF EXISTS bench'", "'CREATE DATABASE bench'");
-        let empty = match kind {
-            "postgres" => format!("psql {server} -c {drop} -c {create}"),
-            _ => format!(
-                "mariadb --no-defaults -h 127.0.0.1 -P {port} -u tester -p{password} -e {drop}\\;{create}"
-            ),
-        };
-        all.push(database(
-            label,
-            server.join("bench")?.as_str(),
-            &empty,
-            Some((bench, format!("{TEST_DB} stop {kind} {folder}"))),
-        ));
-    }
-    Ok(all)
-}
 
 pub fn throughput(bench: &Bench) -> Result<()> {
     let databases = databases(bench)?;
     let reset = databases.iter().map(|database| &*database.reset).collect::<Vec<_>>().join("; ");
-    for (count, rounds) in [(30, 3), (1500, 7), (15_000, 1)] {
+    for (count, rounds) in [(30, 21), (1500, 7), (15_000, 1)] {
         bench.run(&format!("seq {count} >items"))?;
         let ours: Vec<_> = databases
             .iter()
@@ -146,7 +96,7 @@ fn many_names(bench: &Bench, databases: &[Database]) -> Result<()> {
     Ok(())
 }
 
-const COMMANDS: [(&str, &str); 14] = [
+const COMMANDS: [(&str, &str); 18] = [
     ("`add`", "{queue} add --at 1d true"),
     ("`add --key`", "{queue} add --at 1d --key k true"),
     ("`add`, then `work --drain`", "{queue} add --name few true; {queue} work --drain --name few"),
@@ -154,6 +104,9 @@ const COMMANDS: [(&str, &str); 14] = [
     ("`list`", "{queue} list"),
     ("`list --state`", "{queue} list --state cancelled"),
     ("`list --name`", "{queue} list --name few"),
+    ("`list --grep`, with one match", "{queue} list --grep HELLO"),
+    ("`status`", "{queue} status"),
+    ("`status --prometheus`", "{queue} status --prometheus"),
     ("`show`", "{queue} show 1"),
     ("`logs`", "{queue} logs 1"),
     ("`wait`", "{queue} wait 1"),
@@ -161,19 +114,28 @@ const COMMANDS: [(&str, &str); 14] = [
     ("`pause`, then `resume`", "{queue} pause later; {queue} resume later"),
     ("`prune`, with nothing old", "{queue} prune --older-than 1d"),
     ("the dashboard's first page", "curl -fsS {page}"),
+    ("a search there, with one match", "curl -fsS '{page}&q=hello'"),
+];
+
+/// What goes on while a worker drains some jobs.
+const LOADS: [(&str, &str); 4] = [
+    ("", "true"),
+    (", while the page is fetched without pause", "exec curl -s '{page}&n=[1-100000]'"),
+    (", while it is searched without pause", "exec curl -s '{page}&q=hello&n=[1-100000]'"),
+    (", while a selector reruns the cancelled ones", "{queue} run-now --state cancelled"),
 ];
 
 /// A tenth of the rows are cancelled, three tenths are due but paused, and the rest are due later.
 pub fn rows(bench: &Bench) -> Result<()> {
     let mut columns = vec![String::new()];
     let mut table = COMMANDS.map(|(label, _)| vec![label.to_owned()]).to_vec();
-    table.push(vec!["1,500 jobs, while the page is fetched without pause".into()]);
+    table.extend(LOADS.map(|(label, _)| vec![format!("1,500 jobs{label}")]));
     for Database { label, queue, reset, .. } in &databases(bench)? {
         for (size, tenth) in [("thousand", 100), ("million", 100_000)] {
             columns.push(format!("{label}, a {size}"));
             bench.run(&format!(
                 "{reset}; {queue} add --now echo hello
-                 seq {tenth} | {queue} add --each - --name old --at 1d true | xargs -n 2000 {queue} cancel
+                 seq {tenth} | {queue} add --each - --name old --at 1d true >/dev/null; {queue} cancel --name old
                  {queue} pause held; seq {} | {queue} add --each - --name held true >/dev/null
                  seq {} | {queue} add --each - --name later --at 1d true >/dev/null; sync",
                 3 * tenth,
@@ -186,18 +148,20 @@ pub fn rows(bench: &Bench) -> Result<()> {
                 .lines()
                 .next()
                 .context("no URL")??;
+            let fill = |line: &str| line.replace("{queue}", queue).replace("{page}", &page);
             for (row, (_, line)) in table.iter_mut().zip(COMMANDS) {
-                let line = line.replace("{queue}", queue).replace("{page}", &page);
+                let line = fill(line);
                 row.push(show(median(
-                    (0..11).map(|_| bench.time(&line, true)).collect::<Result<_>>()?,
+                    (0..7).map(|_| bench.time(&line, true)).collect::<Result<_>>()?,
                 )));
             }
-            let _fetching =
-                Background(bench.command(&format!("exec curl -s '{page}&n=[1-100000]'")).spawn()?);
             let drain = format!(
                 "seq 1500 | {queue} add --each - --name few true; {queue} work -j 2 --drain --name few"
             );
-            table[COMMANDS.len()].push(show(bench.time(&drain, true)?));
+            for (row, (_, load)) in table[COMMANDS.len()..].iter_mut().zip(LOADS) {
+                let _load = Background(bench.command(&fill(load)).spawn()?);
+                row.push(show(bench.time(&drain, true)?));
+            }
         }
     }
     heading(

@@ -1,13 +1,13 @@
 //! `wait`: blocking until jobs have ended, and saying what holds them meanwhile.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::mem::{Discriminant, discriminant};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::hold::{Hold, Holds};
-use super::job::{Job, JobId, State};
+use super::job::{Job, JobId, State, Time};
 use super::selector::{Selector, Targets};
 use super::store::{Direction, Store};
 use super::watch::{TimeIsUp, until};
@@ -23,8 +23,10 @@ const WINDOW: usize = 64;
 struct Waiter {
     logger: Logger,
     deadline: Option<Instant>,
-    /// Those that were last seen pending or running, the oldest last.
-    open: Vec<JobId>,
+    /// Those that were last seen pending or running.
+    open: BTreeSet<JobId>,
+    /// When all of them were last checked for failures.
+    surveyed: Time,
     exit: Exit,
     explain_at: Instant,
     /// So that each cause is given once for each name.
@@ -41,14 +43,15 @@ pub fn wait(
     let mut waiter = Waiter {
         logger,
         deadline: timeout.map(|timeout| now + timeout),
-        open: Vec::new(),
+        open: BTreeSet::new(),
+        surveyed: store.now()?,
         exit: Exit::SUCCESS,
         explain_at: now + EXPLAIN_PERIOD.min(timeout.unwrap_or(Duration::MAX)),
         explained: HashSet::new(),
     };
     match waiter.find(store, targets).and_then(|()| waiter.follow(store)) {
         Err(error) if error.is::<TimeIsUp>() => {
-            let what = match waiter.open.last() {
+            let what = match waiter.open.first() {
                 Some(id) => format!("job {id} has not ended"),
                 None => "a row is still in the inbox".into(),
             };
@@ -83,7 +86,6 @@ impl Waiter {
                 }
             }
         }
-        self.open.reverse();
         Ok(())
     }
 
@@ -118,7 +120,7 @@ impl Waiter {
             let reason = match (job.state, &job.reason) {
                 (State::Succeeded, _) => continue,
                 (State::Pending | State::Running, _) => {
-                    self.open.push(job.id);
+                    self.open.insert(job.id);
                     continue;
                 }
                 (State::Failed, Some(why)) => format!(": {why}"),
@@ -132,25 +134,46 @@ impl Waiter {
     fn follow(&mut self, store: &mut Store) -> Result<()> {
         until(store, self.deadline, |store| {
             while !self.open.is_empty() {
-                let start = self.open.len().saturating_sub(WINDOW);
-                let jobs = store.jobs(&self.open[start..])?;
-                self.open.truncate(start);
-                self.note(&jobs);
-                self.open[start..].reverse();
-                if self.open.len() > start {
-                    self.explain(store, &jobs)?;
-                    return Ok(false);
+                let oldest: Vec<_> = self.open.iter().copied().take(WINDOW).collect();
+                let jobs = self.look_at(store, &oldest)?;
+                if jobs.iter().all(|job| job.state.has_ended()) {
+                    continue;
                 }
+                if self.explain_at <= Instant::now() {
+                    self.explain_at = Instant::now() + EXPLAIN_PERIOD;
+                    self.explain(store, &jobs)?;
+                    self.survey(store)?;
+                }
+                return Ok(self.open.is_empty());
             }
             Ok(true)
         })
     }
 
-    fn explain(&mut self, store: &mut Store, jobs: &[Job]) -> Result<()> {
-        if Instant::now() < self.explain_at {
-            return Ok(());
+    /// A job that is gone has succeeded and been pruned: [`Self::survey`] would have seen it fail.
+    fn look_at(&mut self, store: &mut Store, ids: &[JobId]) -> Result<Vec<Job>> {
+        let jobs = store.jobs(ids)?;
+        for id in ids {
+            self.open.remove(id);
         }
-        self.explain_at = Instant::now() + EXPLAIN_PERIOD;
+        self.note(&jobs);
+        Ok(jobs)
+    }
+
+    /// Notes the failures outside the window, before anyone prunes them.
+    fn survey(&mut self, store: &mut Store) -> Result<()> {
+        let now = store.now()?;
+        // A job's end has the time at which its transaction began.
+        let mut ids = store.unsuccessful_since(self.surveyed - 2 * EXPLAIN_PERIOD)?;
+        ids.retain(|id| self.open.contains(id));
+        for ids in ids.chunks(WINDOW) {
+            self.look_at(store, ids)?;
+        }
+        self.surveyed = now;
+        Ok(())
+    }
+
+    fn explain(&mut self, store: &mut Store, jobs: &[Job]) -> Result<()> {
         let holds = Holds::read(store, jobs.iter().map(Job::group))?;
         for job in jobs {
             if let Some(hold) = holds.of_job(job)

@@ -6,10 +6,9 @@
 //! | `RETRY_TEST_DB_CRASH` | `scripts/test-db crash KIND DIR` |
 //! | `RETRY_TEST_DB_CA` | `DIR/ca.crt` |
 //!
-//! `RETRY_TEST_PROMTOOL` names Prometheus's `promtool`, for one more ignored test.
-//!
 //! The tests that make sense only on a server are ignored; add `-- --include-ignored` there,
-//! and `--skip postgres::` or `--skip mysql::` for the other kind. Through a pooler, skip both.
+//! and `--skip postgres::` or `--skip mysql::` for the other kind. Through a pooler, skip both,
+//! and `roles::`.
 
 use std::ops::Deref;
 use std::process::{Command, Stdio};

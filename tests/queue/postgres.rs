@@ -98,7 +98,7 @@ fn start_pooler(queue: &Queue, mode: &str, servers: u32) -> (Job, String) {
 fn a_pooler_in_session_mode_works() {
     let queue = Queue::without_tables();
     let (_pooler, url) = start_pooler(&queue, "session", 20);
-    let script = "echo in | retry-queue add cat; retry-queue work --drain; retry-queue logs 1";
+    let script = "echo in | retry-queue add -q cat; retry-queue work --drain; retry-queue logs 1";
     queue.sh(&format!("export RETRY_QUEUE_DB={url}; {script}")).stdout("1\nin\n").stderr("");
 }
 
@@ -115,7 +115,7 @@ fn a_pools_other_clients_are_untouched() {
     };
     let before = session();
     let _worker = queue.spawn(&format!("exec retry-queue work --db {url}"));
-    let script = "echo in | retry-queue add -c 'sleep 0.2; cat' && retry-queue wait 1 && \
+    let script = "echo in | retry-queue add -q -c 'sleep 0.2; cat' && retry-queue wait 1 && \
         retry-queue list && retry-queue prune --older-than 0";
     queue.sh(&format!("export RETRY_QUEUE_DB={url}; {script}")).code(0).stderr("");
     assert_eq!(session(), before);

@@ -66,3 +66,22 @@ fn a_worker_prunes_only_old_successes_of_its_names() {
     wait_until("only the failure is left", || queue.sh("retry-queue list --ids").out == "2\n");
     queue.check_counts();
 }
+
+#[test]
+fn wait_outlasts_the_pruning_of_its_jobs() {
+    for (last, code) in [("true", 0), ("false", 1)] {
+        let queue = Queue::new();
+        queue.sh("seq 70 | retry-queue add --each - --name later true").code(0);
+        let id = queue.add(&format!("--name soon -a 1 {last}"));
+        let waiter = queue.spawn(&format!("exec retry-queue wait $(seq {id})"));
+        waiter.await_stderr("no worker");
+        queue.sh("retry-queue work --drain --name soon").code(0);
+        if code == 1 {
+            waiter.await_stderr("job 71 failed");
+        }
+        queue
+            .sh("retry-queue prune 71; retry-queue work --drain --prune-after 0")
+            .stdout("deleted 1 job\n");
+        waiter.wait().code(code);
+    }
+}

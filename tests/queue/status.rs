@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::common::{Job, Signal, wait_until};
-use crate::fixture::{Queue, setting};
+use crate::fixture::{Queue, example};
 
 /// A queue with something of everything, and its worker.
 fn troubled() -> (Queue, Job) {
@@ -75,12 +75,10 @@ fn metrics_have_the_same() {
 #[ignore = "needs Prometheus"]
 fn promtool_accepts_the_metrics_and_the_manuals_alerts() {
     let (queue, _worker) = troubled();
-    let promtool = setting("RETRY_TEST_PROMTOOL");
-    let check =
-        format!("set -o pipefail; retry-queue status --prometheus | {promtool} check metrics");
-    queue.sh(&check).code(0).stderr("");
-    queue.write("rules.yml", crate::fixture::example("yaml"));
-    queue.sh(&format!("{promtool} check rules rules.yml")).code(0);
+    let check = "set -o pipefail; retry-queue status --prometheus | promtool check metrics";
+    queue.sh(check).code(0).stderr("");
+    queue.write("rules.yml", example("yaml"));
+    queue.sh("promtool check rules rules.yml").code(0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Looking at the queue. Each query goes through an index, so none slows as the queue grows.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::rows::{ATTEMPTS, JOBS, read_attempt, read_job};
 use super::value::{Row, values};
@@ -17,19 +17,27 @@ pub struct Activity {
 }
 
 impl Store {
-    /// In the order of their ids. An unknown id is an error.
+    /// Those that exist, in the order of their ids.
     pub fn jobs(&mut self, ids: &[JobId]) -> Result<Vec<Job>> {
         let sql = format!("SELECT {} FROM retry_jobs WHERE id IN (ids)", JOBS.columns);
         let mut jobs = self.read(|db| db.rows_by_id(&sql, ids, read_job))?;
         jobs.sort_by_key(|job| job.id);
-        match ids.iter().find(|id| jobs.binary_search_by_key(id, |job| &job.id).is_err()) {
-            Some(&id) => bail!(NoSuchJob(id)),
-            None => Ok(jobs),
-        }
+        Ok(jobs)
     }
 
     pub fn job(&mut self, id: JobId) -> Result<Job> {
-        Ok(self.jobs(&[id])?.remove(0))
+        Ok(self.jobs(&[id])?.pop().ok_or(NoSuchJob(id))?)
+    }
+
+    /// The jobs that have failed or been cancelled since then.
+    pub fn unsuccessful_since(&mut self, since: Time) -> Result<Vec<JobId>> {
+        self.read(|db| {
+            let index = db.dialect.using("retry_jobs_ended");
+            let sql = format!(
+                "SELECT id FROM retry_jobs {index} WHERE ended_at >= ? AND state <> 'succeeded'"
+            );
+            db.rows(&sql, &values![since.0], Row::get)
+        })
     }
 
     /// The latest `limit` attempts that have ended, oldest first.

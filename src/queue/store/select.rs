@@ -9,7 +9,6 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::connection::{Connection, tuple};
-use super::rows::{JOBS, read_job};
 use super::value::{Row, Value, values};
 use super::{STRIDE, Store};
 use crate::queue::job::{Job, JobId, State};
@@ -126,12 +125,11 @@ impl Scan<'_> {
     /// Up to `most` more jobs, perhaps none. `None` once there are no more.
     pub fn next_jobs(&mut self, store: &mut Store, most: usize) -> Result<Option<Vec<Job>>> {
         let Some(ids) = self.next_ids(store, most)? else { return Ok(None) };
-        let sql = format!("SELECT {} FROM retry_jobs WHERE id IN (ids)", JOBS.columns);
-        let mut jobs = store.read(|db| db.rows_by_id(&sql, &ids, read_job))?;
+        let mut jobs = store.jobs(&ids)?;
         jobs.retain(|job| self.selector.matches(job));
-        jobs.sort_by_key(
-            |job| if self.direction == Direction::NewestFirst { -job.id } else { job.id },
-        );
+        if self.direction == Direction::NewestFirst {
+            jobs.reverse();
+        }
         Ok(Some(jobs))
     }
 

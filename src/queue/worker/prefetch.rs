@@ -10,7 +10,7 @@ pub const BATCH_TIME: Duration = Duration::from_millis(30);
 /// A claim that has not started by then goes back, for another worker to take.
 pub const LONGEST_WAIT: Duration = Duration::from_millis(200);
 
-const QUICK_JOBS_NEEDED: usize = 16;
+const QUICK_JOBS_NEEDED: usize = 4;
 const MOST_AHEAD: usize = 128;
 
 #[derive(Default)]
