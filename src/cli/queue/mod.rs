@@ -22,11 +22,12 @@ use super::{completions, print};
 use crate::cli::at_least_one;
 use crate::policy::{Exit, duration};
 use crate::queue::add::check_label;
+use crate::queue::dashboard::Dashboard;
 use crate::queue::job::{Action as JobAction, JobId};
 use crate::queue::selector::Targets;
 use crate::queue::status::Status;
 use crate::queue::store::{IfMissing, Location, Store, schema};
-use crate::queue::{control, dashboard, view, wait, watch};
+use crate::queue::{control, view, wait, watch};
 use crate::report::{Level, Logger, Verbosity, count};
 use crate::sys::Stdout;
 
@@ -157,10 +158,15 @@ enum Action {
     Schema,
 
     /// Serve a web page for the queue, and print its URL
+    ///
+    /// For one user and database the URL stays the same, so links outlive a restart.
     Dashboard {
-        /// HOST:PORT to listen on [default: a free port on 127.0.0.1]
+        /// HOST:PORT to listen on [default: this queue's usual port on 127.0.0.1]
         #[arg(long, value_name = "ADDR")]
         listen: Option<String>,
+        /// Replace the URL's token, also for dashboards that are running
+        #[arg(long)]
+        new_token: bool,
     },
 }
 
@@ -259,8 +265,9 @@ impl Action {
             }
             Self::Define(define) => define.run(open, out)?,
             Self::Schema => out.write_all(schema(&location).as_bytes())?,
-            Self::Dashboard { listen } => {
-                dashboard::serve(open()?, listen.as_deref(), LOGGER, out)?
+            Self::Dashboard { listen, new_token } => {
+                Dashboard { listen, replaces_token: new_token, logger: LOGGER }
+                    .serve(open()?, out)?
             }
         }
         Ok(Exit::SUCCESS)

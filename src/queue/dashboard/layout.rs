@@ -1,121 +1,101 @@
-//! What all pages share: links that keep the token and the filters, the frame, and small parts.
+//! What all pages share: the frame, and small parts.
 
-use anstream::adapter::strip_str;
 use maud::{DOCTYPE, Markup, html};
-use serde::Deserialize;
 
-use crate::queue::job::{JobId, State, Time};
-use crate::queue::selector::Selector;
+use super::Visit;
+use super::links::Links;
+use super::operations::{OperationId, Outcome};
+use crate::queue::job::{State, Time};
 use crate::report::printable;
 
-/// The query string. An empty or unknown value means no filter.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct View {
-    pub state: String,
-    pub name: String,
-    pub before: Option<JobId>,
-    /// `day`, or else the last hour.
-    pub span: String,
+pub struct Page {
+    pub title: String,
+    pub content: Markup,
+    pub kind: Kind,
 }
 
-impl View {
-    pub fn filter(&self) -> Selector {
-        let name = Some(self.name.replace('\0', "")).filter(|name| !name.is_empty());
-        Selector {
-            states: self.state.parse().into_iter().collect(),
-            names: name.into_iter().collect(),
-            ..Selector::default()
-        }
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// It shows the queue as of this time, and is refreshed.
+    Live(Time),
+    /// The database has failed, so it is refreshed until that answers.
+    Outage,
+    /// It asks before an action, and keeps the figures that were agreed to.
+    Question,
+    Fixed,
 }
 
-pub struct Links<'a> {
-    pub token: &'a str,
-    pub view: View,
-}
-
-impl Links<'_> {
-    /// A path with the current view, as changed by `change`.
-    pub fn to(&self, path: &str, change: impl FnOnce(&mut View)) -> String {
-        let mut view = self.view.clone();
-        change(&mut view);
-        let before = view.before.map(|id| id.to_string()).unwrap_or_default();
-        let pairs = [
-            ("token", self.token),
-            ("state", &view.state),
-            ("name", &view.name),
-            ("before", &before),
-            ("span", &view.span),
-        ];
-        let mut query = url::form_urlencoded::Serializer::new(String::new());
-        format!(
-            "{path}?{}",
-            query.extend_pairs(pairs.iter().filter(|(_, value)| !value.is_empty())).finish()
-        )
-    }
-
-    pub fn plain(&self, path: &str) -> String {
-        self.to(path, |view| *view = View::default())
-    }
-
-    pub fn job(&self, id: JobId) -> String {
-        self.to(&format!("/jobs/{id}"), |_| ())
-    }
-
-    /// The first page of the jobs that pass these filters.
-    pub fn jobs(&self, state: Option<State>, name: &str) -> String {
-        self.to("/", |view| {
-            view.state = state.map_or("", State::name).into();
-            view.name = name.into();
-            view.before = None;
-        })
-    }
-
-    /// `place` says which queue this is.
-    pub fn page(&self, title: &str, place: &str, content: Markup) -> Markup {
-        html! {
+impl Page {
+    /// Without a visit it says nothing of the queue, and so is fit for someone who has no token.
+    pub fn render(&self, visit: Option<&Visit>) -> String {
+        let access = visit.map(|visit| &visit.access);
+        let outcome = visit.and_then(|visit| visit.site.operations.outcome(visit.links.operation?));
+        let follows_click = outcome.is_some() || self.kind == Kind::Question;
+        let page = html! {
             (DOCTYPE)
             html lang="en" {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (title) " · retry-queue" }
+                    title { (self.title) " · retry-queue" }
                     link rel="icon" href="data:,";
-                    link rel="stylesheet" href=(self.plain("/style.css"));
-                    script defer src=(self.plain("/refresh.js")) {}
+                    link rel="stylesheet" href="/style.css";
+                    @if visit.is_some() { script type="module" src="/refresh.js" {} }
                 }
-                body {
+                body.follows-click[follows_click] data-token=[access.map(|it| &it.token)]
+                    data-pass=[access.map(|it| &it.pass)] data-proof=[access.map(|it| &it.proof)] {
                     header {
-                        a.brand href=(self.plain("/")) { "retry-queue" }
-                        span.place { (printable(place)) }
-                        span #offline role="status" {}
+                        a.brand href=[visit.map(|visit| visit.links.plain("/"))] { "retry-queue" }
+                        @if let Some(visit) = visit {
+                            span.place { (printable(&visit.site.connections.location.to_string())) }
+                        }
+                        span #clock { @if let Kind::Live(now) = self.kind { "as of " (now.local("%T %Z")) } }
                     }
-                    main { (content) }
+                    .messages {
+                        p #staleness role="alert" {}
+                        #notice role="status" { @if let Some(outcome) = &outcome { (notice(outcome)) } }
+                    }
+                    main data-live[matches!(self.kind, Kind::Live(_) | Kind::Outage)] { (self.content) }
                 }
-            }
-        }
-    }
-
-    pub fn error_page(&self, message: &str) -> Markup {
-        let content = html! {
-            section role="alert" {
-                h1 { "That did not work" }
-                p { (printable(message)) }
-                p { a href=(self.to("/", |_| ())) { "Back to the queue" } }
             }
         };
-        self.page("Error", "", content)
+        page.into_string()
+    }
+}
+
+fn notice(outcome: &Outcome) -> Markup {
+    let (tone, text) = match outcome {
+        Outcome::Underway(text) => (State::Running, text),
+        Outcome::Done(text) => (State::Succeeded, text),
+        Outcome::Partial(text) => (State::Pending, text),
+        Outcome::Failed(_, text) => (State::Failed, text),
+    };
+    html! { p.(tone.name()) { (printable(text)) } }
+}
+
+/// A button that posts to `path`. One that does not apply keeps its place and can keep the focus,
+/// so that a second click or key press finds no other in its stead.
+pub struct Button<'a> {
+    pub label: &'a str,
+    pub path: &'a str,
+    pub applies: bool,
+    pub field: Option<(&'a str, &'a str)>,
+    /// What it acts on, where only its row shows that.
+    pub subject: Option<&'a str>,
+}
+
+impl<'a> Button<'a> {
+    pub fn new(label: &'a str, path: &'a str) -> Self {
+        Self { label, path, applies: true, field: None, subject: None }
     }
 
-    /// A button that posts to `path`, about the jobs of `name` if one is given.
-    pub fn button(&self, label: &str, path: &str, name: Option<&str>) -> Markup {
-        // Pause and resume are one button to the keyboard, which keeps its focus.
-        let key = path.replace("resume", "pause");
+    pub fn render(self, links: &Links) -> Markup {
+        let Self { label, path, applies, field, subject } = self;
         html! {
-            form method="post" action=(self.to(path, |_| ())) data-key=(key) {
-                @if let Some(name) = name { input type="hidden" name="name" value=(name); }
-                button aria-label=[name.map(|name| format!("{label} {}", printable(name)))] { (label) }
+            form method="post" action={ (links.to(path)) "&op=" (OperationId::new()) } data-key=(path) {
+                @if let Some((name, value)) = field { input type="hidden" name=(name) value=(value); }
+                button type=(if applies { "submit" } else { "button" }) aria-disabled=[(!applies).then_some("true")]
+                    aria-label=[subject.map(|subject| format!("{label} {}", printable(subject)))] { (label) }
             }
         }
     }
@@ -137,12 +117,23 @@ pub fn number(count: i64) -> String {
     }
 }
 
-/// A command's output without its colour codes, and with any other control character spelled out.
-pub fn as_text(output: &[u8]) -> String {
-    // Line by line, so that a code that never ends hides no more than its own line.
-    let plain = |line| {
-        strip_str(line).to_string().split('\t').map(printable).collect::<Vec<_>>().join("\t")
-    };
-    let text = String::from_utf8_lossy(output);
-    text.lines().flat_map(|line| line.split('\r')).map(plain).collect::<Vec<_>>().join("\n")
+/// `1 job`, `1,200 jobs`.
+pub fn quantity(count: i64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// Links to the pages on either side, each with its label.
+pub fn pager(
+    label: &str,
+    previous: (&str, Option<String>),
+    next: (&str, Option<String>),
+) -> Markup {
+    html! {
+        @if previous.1.is_some() || next.1.is_some() {
+            nav.pages aria-label=(label) {
+                @if let Some(link) = previous.1 { a rel="prev" data-key="prev" href=(link) { "← " (previous.0) } }
+                @if let Some(link) = next.1 { a rel="next" data-key="next" href=(link) { (next.0) " →" } }
+            }
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! Looking at the queue. Each query goes through an index, so none slows as the queue grows.
 
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 
 use super::rows::{ATTEMPTS, JOBS, read_attempt, read_job};
@@ -49,6 +51,20 @@ impl Store {
         let mut attempts = self.read(|db| db.rows(&sql, &values![job, limit], read_attempt))?;
         attempts.reverse();
         Ok(attempts)
+    }
+
+    /// Those with these numbers that have ended and are kept, oldest first.
+    pub fn attempts_in(
+        &mut self,
+        job: JobId,
+        numbers: RangeInclusive<i64>,
+    ) -> Result<Vec<AttemptRecord>> {
+        let sql = format!(
+            "SELECT {} FROM retry_attempts WHERE job = ? AND number BETWEEN ? AND ? ORDER BY number",
+            ATTEMPTS.columns
+        );
+        let values = values![job, *numbers.start(), *numbers.end()];
+        self.read(|db| db.rows(&sql, &values, read_attempt))
     }
 
     /// The inner error says why it is unreadable.

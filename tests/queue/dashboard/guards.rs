@@ -4,29 +4,19 @@ use super::Dashboard;
 use crate::fixture::Queue;
 
 #[test]
-fn it_listens_on_loopback_with_a_new_token_each_time() {
-    let queue = Queue::new();
-    let (first, second) = (Dashboard::start(&queue), Dashboard::start(&queue));
-    assert!(first.origin.starts_with("http://127.0.0.1:"), "{}", first.origin);
-    assert_eq!(first.token.len(), 32);
-    assert_ne!(first.token, second.token);
-
-    let taken = first.origin.trim_start_matches("http://");
-    queue
-        .sh(&format!("retry-queue dashboard --listen {taken}"))
-        .code(125)
-        .stderr_has("cannot listen");
-}
-
-#[test]
-fn every_path_needs_the_token() {
+fn every_page_needs_the_token() {
     let queue = Queue::new();
     queue.add("--now echo the-secret");
     let dashboard = Dashboard::start(&queue);
     let almost = &dashboard.token[1..];
-    for path in
-        ["/", "/jobs/1", "/jobs/1/attempts/1/stdout", "/style.css", "/refresh.js", "/nowhere"]
-    {
+    for path in [
+        "/",
+        "/jobs/1",
+        "/jobs/1/attempts/1/stdout",
+        "/jobs/1/attempts/1",
+        "/matching/cancel",
+        "/nowhere",
+    ] {
         for query in ["", "?token=", &format!("?token={almost}"), &format!("?token=x{almost}")] {
             let response = dashboard.curl("", &format!("{}{path}{query}", dashboard.origin));
             assert_eq!(response.status, 403, "{path}{query}");
@@ -82,7 +72,7 @@ fn a_page_cannot_be_framed_or_cached_and_sets_no_cookie() {
         "frame-ancestors 'none'",
         "no-store",
         "nosniff",
-        "referrer-policy: same-origin",
+        "referrer-policy: strict-origin",
     ] {
         assert!(page.contains(wanted), "{wanted}");
     }
@@ -112,13 +102,20 @@ fn names_arguments_and_output_stay_text() {
         -- sh -c 'printf "<i>out \377 \033[31mred\033[0m" >&2; exit 1' $'<i>arg\xff\e[2J'"#)
         .code(1);
     let dashboard = Dashboard::start(&queue);
-    for page in ["/", "/jobs/1", "/?name=%22%3E%3Ci%3Ename"].map(|path| dashboard.page(path)) {
+    let filter = "name=%22%3E%3Ci%3Ename&q=%3Ci%3E";
+    let paths = ["/", "/jobs/1", &format!("/?{filter}"), &format!("/matching/run-now?{filter}")];
+    for page in paths.map(|path| dashboard.page(path)) {
         assert!(!page.contains("<i>") && !page.contains('\x1b'), "{page}");
         for text in
             ["&quot;&gt;&lt;i&gt;name", r"&lt;i&gt;arg\xff\x1b[2J", "&lt;i&gt;out \u{fffd} red"]
         {
             assert!(page.contains(text), "{text} in {page}");
         }
+    }
+    let refused = format!("{}/?%3Ci%3E=%22%3E%3Ci%3E", dashboard.origin);
+    for url in [dashboard.url("/jobs/1/attempts/1"), dashboard.url("/?state=%3Ci%3E"), refused] {
+        let page = dashboard.curl("", &url).text;
+        assert!(page.contains("&lt;i&gt;") && !page.contains("<i>"), "{page}");
     }
     assert!(dashboard.page("/jobs/1/attempts/1/stderr").contains("content-type: text/plain"));
 }

@@ -1,8 +1,13 @@
 //! The dashboard, over HTTP and in a browser.
 
+mod actions;
+mod address;
 mod browser;
 mod guards;
+mod job_page;
 mod pages;
+mod proxy;
+mod reconnecting;
 
 use crate::common::Job;
 use crate::fixture::Queue;
@@ -12,7 +17,7 @@ struct Dashboard<'a> {
     /// `http://127.0.0.1:PORT`
     origin: String,
     token: String,
-    _server: Job,
+    server: Job,
 }
 
 struct Response {
@@ -23,11 +28,20 @@ struct Response {
 
 impl<'a> Dashboard<'a> {
     fn start(queue: &'a Queue) -> Self {
-        let server = queue.spawn("exec retry-queue dashboard");
+        Self::with(queue, "exec retry-queue dashboard")
+    }
+
+    fn with(queue: &'a Queue, script: &str) -> Self {
+        let server = queue.spawn(script);
         server.await_stdout("\n");
         let url = server.stdout();
         let (origin, token) = url.trim().split_once("/?token=").unwrap();
-        Self { queue, origin: origin.into(), token: token.into(), _server: server }
+        Self { queue, origin: origin.into(), token: token.into(), server }
+    }
+
+    /// `127.0.0.1:PORT`
+    fn address(&self) -> &str {
+        self.origin.trim_start_matches("http://")
     }
 
     /// `path` may have a query of its own.
@@ -53,4 +67,25 @@ impl<'a> Dashboard<'a> {
     fn post(&self, path: &str, options: &str) -> u16 {
         self.curl(&format!("-X POST {options}"), &self.url(path)).status
     }
+}
+
+#[track_caller]
+fn assert_in_order(page: &str, texts: &[&str]) {
+    let mut rest = page;
+    for text in texts {
+        rest =
+            rest.split_once(text).unwrap_or_else(|| panic!("no {text:?} in its place in {page}")).1;
+    }
+}
+
+/// The text between the first `start` and the `end` after it, with `&amp;` read as `&`.
+#[track_caller]
+fn between(page: &str, start: &str, end: &str) -> String {
+    let rest = page.split_once(start).unwrap_or_else(|| panic!("no {start:?} in {page}")).1;
+    rest.split_once(end).unwrap().0.replace("&amp;", "&")
+}
+
+/// The ids in the tables of jobs.
+fn listed(page: &str) -> Vec<i64> {
+    page.split(">#").skip(1).filter_map(|rest| rest.split('<').next()?.parse().ok()).collect()
 }

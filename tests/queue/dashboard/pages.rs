@@ -1,12 +1,8 @@
-//! What the pages show and do, with no JavaScript.
+//! What the first page and the error pages show, with no JavaScript.
 
-use super::Dashboard;
+use super::{Dashboard, assert_in_order, between, listed};
+use crate::common::wait_until;
 use crate::fixture::Queue;
-
-/// The ids in the table of jobs.
-fn listed(page: &str) -> Vec<i64> {
-    page.split(">#").skip(1).filter_map(|rest| rest.split('<').next()?.parse().ok()).collect()
-}
 
 #[test]
 fn an_empty_queue_says_how_to_begin() {
@@ -26,78 +22,127 @@ fn the_first_page_has_counts_names_workers_and_the_chart() {
     let worker = queue.worker("-j 3");
     queue.sh(&format!("retry-queue wait {} {}", ids[0], ids[1])).code(1);
 
-    let page = Dashboard::start(&queue).page("/");
+    let page = Dashboard::with(&queue, "TZ=EST5 exec retry-queue dashboard").page("/");
     let wanted = [
         r#"<strong>1</strong><span class="dot">pending"#,
         r#"<strong>0</strong><span class="dot">running"#,
         r#"<strong>1</strong><span class="dot">failed"#,
+        " per minute",
         "1 succeeded and 1 failed in the last hour",
+        " EST</span>",
         &format!(":{}</code>", worker.pid()),
         "0 of 3 busy",
-        ">in 3h<",
+        ">due in 3h<",
         "<samp>no route</samp>",
     ];
-    wanted.iter().for_each(|text| assert!(page.contains(text), "{text} in {page}"));
+    assert_in_order(&page, &wanted);
+    assert!(!page.contains("Needs attention"), "{page}");
 }
 
 #[test]
-fn jobs_are_filtered_and_paged() {
+fn it_says_what_holds_each_job() {
     let queue = Queue::new();
-    queue.sh("seq 30 | retry-queue add --name a --each - true; retry-queue add --name b true; retry-queue cancel 7").code(0);
-    let dashboard = Dashboard::start(&queue);
-    assert_eq!(listed(&dashboard.page("/?name=b")), [31]);
-    assert_eq!(listed(&dashboard.page("/?state=cancelled&name=")), [7]);
-    assert!(dashboard.page("/?state=cancelled&name=b").contains("No job matches"));
-
-    let first = dashboard.page("/?name=a");
-    assert_eq!(listed(&first), (6..=30).rev().collect::<Vec<_>>());
-    assert!(first.contains("name=a&amp;before=6"), "{first}");
-    assert_eq!(listed(&dashboard.page("/?name=a&before=6")), [5, 4, 3, 2, 1]);
-}
-
-#[test]
-fn a_job_has_its_policy_and_a_timeline() {
-    let queue = Queue::new();
-    let id = queue.add("-d 20ms --retry-on-exit 9 flaky 1 9");
-    queue.drain();
-    let dashboard = Dashboard::start(&queue);
-    let page = dashboard.page(&format!("/jobs/{id}"));
-    let in_order = [
-        "flaky 1 9",
-        "--retry-on-exit 9",
-        "Attempt 2",
-        ">v2<",
-        "a wait of 20ms",
-        "Attempt 1",
-        "exit 9",
-        ">v1<",
+    let _worker = queue.ready_worker("-j 2 --name api --name export --name mail");
+    let circuit = "--name api -a 1 --circuit shop --circuit-threshold 1 --circuit-cooldown 1h";
+    queue.await_story(queue.add(&format!("{circuit} false")), "failed: exit");
+    let limit = "--name export --concurrency-limit disk=1";
+    queue.add(&format!("{limit} -c 'touch began; sleep 600'"));
+    queue.await_file("began");
+    queue.sh("retry-queue pause mail").code(0);
+    let held = [
+        (queue.add(&format!("{circuit} true")), "circuit"),
+        (queue.add(&format!("{limit} true")), "disk"),
+        (queue.add("--name mail true"), "paused"),
+        (queue.add("--name typo true"), "no worker serves its name"),
     ];
-    let rest = in_order.iter().try_fold(&page[..], |rest, text| Some(rest.split_once(text)?.1));
-    assert!(rest.is_some(), "{page}");
-    assert_eq!(dashboard.curl("", &dashboard.url("/jobs/99")).status, 404);
-    assert_eq!(dashboard.post(&format!("/jobs/{id}/run-now"), ""), 409);
+    queue.sql("INSERT INTO retry_inbox (name) VALUES ('unknown')");
+
+    let dashboard = Dashboard::start(&queue);
+    for (id, why) in held {
+        let says = |page: String, start, end| between(&page, start, end).contains(why);
+        wait_until(why, || says(dashboard.page(&format!("/jobs/{id}")), "<h1>", "</h1>"));
+        assert!(says(dashboard.page(&format!("/?q=%23{id}")), r#"<td class="when">"#, "</td>"));
+    }
+    let wanted = [
+        "oldest due: api",
+        "No worker serves typo",
+        "Circuit shop is open",
+        "The inbox has 1 row for unknown",
+        "not defined",
+        "1 row in the inbox",
+    ];
+    assert_in_order(&dashboard.page("/"), &wanted);
 }
 
 #[test]
-fn a_name_is_paused_made_due_and_resumed() {
+fn jobs_are_found_by_id_key_name_and_any_part_of_the_command() {
     let queue = Queue::new();
-    let (ours, other) =
-        (queue.add("--name 'a b&c' --at 1h true"), queue.add("--name other --at 1h true"));
-    queue.sh("retry-queue pause other").code(0);
+    queue.add("--name Billing --key pay-77 true");
+    queue.add("--name long echo $(seq 1000 1600) Order-X");
+    queue.add("--name other echo 2 '100%'");
+    queue.sh("retry-queue cancel 2").code(0);
     let dashboard = Dashboard::start(&queue);
-    let press = |action| {
-        assert_eq!(
-            dashboard.post(&format!("/names/{action}"), "--data-urlencode 'name=a b&c'"),
-            303
-        )
-    };
-    press("pause");
-    press("run-now");
-    queue.drain();
-    assert_eq!(queue.story(ours), "pending:");
+    let searches: [(&str, &[i64]); 9] = [
+        ("q=billing", &[1]),
+        ("q=PAY-77", &[1]),
+        ("q=1600+order-x", &[2]),
+        ("q=%25", &[3]),
+        ("q=%233", &[3]),
+        ("q=1&name=other", &[1, 3]),
+        ("q=echo&state=cancelled&name=", &[2]),
+        ("name=long", &[2]),
+        ("q=99999999999999999999", &[]),
+    ];
+    for (query, ids) in searches {
+        assert_eq!(listed(&dashboard.page(&format!("/?{query}"))), ids, "{query}");
+    }
+    assert!(dashboard.page("/?state=cancelled&name=other").contains("No job matches"));
+}
 
-    press("resume");
-    queue.drain();
-    assert_eq!([queue.story(ours), queue.story(other)], ["succeeded: success", "pending:"]);
-    queue.check_counts();
+#[test]
+fn jobs_are_paged_in_both_directions() {
+    let queue = Queue::new();
+    queue
+        .sh("seq 60 | retry-queue add --name a --each - echo; retry-queue add --name b true")
+        .code(0);
+    let dashboard = Dashboard::start(&queue);
+    let mut page = dashboard.page("/?q=echo");
+    for (side, ids) in [("next", 11..=35), ("next", 1..=10), ("prev", 11..=35), ("prev", 36..=60)] {
+        let link = between(&page, &format!(r#"data-key="{side}" href=""#), "#");
+        page = dashboard.page(&link);
+        assert_eq!(listed(&page), ids.rev().collect::<Vec<_>>(), "{link}");
+        assert!(page.contains(r#"Jobs <span class="muted">60<"#), "{page}");
+    }
+    assert!(!page.contains(r#"rel="prev""#), "{page}");
+}
+
+#[test]
+fn a_wrong_address_gets_a_page_that_helps() {
+    let queue = Queue::new();
+    queue.add("--now true");
+    let dashboard = Dashboard::start(&queue);
+    let cases = [
+        ("/jobs/abc", 404, "/jobs/ID"),
+        ("/jobs/%ff", 404, "/jobs/ID"),
+        ("/nowhere", 404, "no page at this address"),
+        ("/jobs/99", 404, "there is no job 99"),
+        ("/jobs/1/attempts/2", 404, "Back to job #1"),
+        ("/jobs/1/attempts/2/stdout", 404, "it has had 1 attempt"),
+        ("/jobs/1/attempts/1/stdin", 404, "no page at this address"),
+        ("/jobs/1/cancel", 405, "its own button"),
+        ("/?before=abc", 400, "before must be a job's id, not 'abc'"),
+        ("/?state=faild", 400, "one of pending, running"),
+        ("/?q=%00", 400, "NUL"),
+    ];
+    for (path, status, help) in cases {
+        let response = dashboard.curl("", &dashboard.url(path));
+        assert_eq!(response.status, status, "{path}");
+        assert_in_order(&response.text, &[help, "Back to the queue"]);
+    }
+    assert!(dashboard.curl("-L", &dashboard.url("/jobs/1/")).text.contains("Job #1"));
+    for extreme in [i64::MIN, 0, i64::MAX] {
+        dashboard.page(&format!("/?before={extreme}&names=0"));
+        dashboard.page(&format!("/?after={extreme}&names=99"));
+        dashboard.page(&format!("/jobs/1?attempt={extreme}"));
+    }
 }
