@@ -9,6 +9,7 @@ mod gates;
 mod outcome;
 mod pattern;
 mod schedule;
+mod sieve;
 mod signal;
 mod success;
 pub mod transient;

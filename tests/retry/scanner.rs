@@ -28,8 +28,9 @@ fn plain(source: &str) -> Regex {
 }
 
 fn patterns() -> impl Strategy<Value = String> {
-    let atoms =
-        ["a", "b", " ", ".", "[^a]", r"\s", r"\r", r"\xff", "^", "$", r"\b", r"\B", "(?s:.)"];
+    let atoms = [
+        "a", "b", "aab", " ", ".", "[^a]", r"\s", r"\r", r"\xff", "^", "$", r"\b", r"\B", "(?s:.)",
+    ];
     prop::sample::select(atoms.to_vec()).prop_map(String::from).prop_recursive(3, 8, 3, |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
@@ -54,6 +55,33 @@ proptest! {
         prop_assert_eq!(findings.matched.len(), usize::from(line.is_some()));
         let group = line.map(|line| String::from_utf8_lossy(&regex.captures(line).unwrap()[1]).into_owned());
         prop_assert_eq!(findings.asked_delay, group);
+    }
+}
+
+/// Patterns of which only a part is searched for at first.
+fn patterns_with_literals() -> impl Strategy<Value = String> {
+    let parts = ["^", "abc", "bcab", "(?i:ABC)", ".*", r"\w+", " ?", r"\b", "$", "|", "(a+bca)"];
+    prop::collection::vec(prop::sample::select(parts.to_vec()), 1..5).prop_map(|all| all.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn looking_for_a_literal_first_misses_no_line_and_repeats_none(
+        source in patterns_with_literals(),
+        pieces in prop::collection::vec(
+            prop::sample::select(vec!["abc", "ab", "a", " ", "\n", "\n", "\r\n"]),
+            0..16,
+        ),
+    ) {
+        let (pattern, regex, text) = (source.parse::<Pattern>().unwrap(), plain(&source), pieces.concat());
+        let lines = text.split('\n').map(|line| line.trim_end_matches('\r').as_bytes());
+        let wanted: Vec<_> = lines.clone().filter(|line| regex.is_match(line)).collect();
+        prop_assert_eq!(Vec::from_iter(pattern.matching_lines(text.as_bytes())), wanted);
+        for line in lines {
+            prop_assert_eq!(pattern.match_end(line, 0).is_some(), regex.is_match(line));
+        }
     }
 }
 
