@@ -5,7 +5,7 @@ mod spool;
 mod tail;
 
 pub use scan::Scanner;
-pub use spool::{Part, SharedSpool, Slice, Spool};
+pub use spool::{Part, RESERVED, SharedSpool, Slice, Spool};
 pub use tail::Tail;
 
 /// The most that is read at once: large enough for few calls, small enough to stay in cache.

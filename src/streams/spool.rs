@@ -14,7 +14,7 @@ use crate::sys;
 
 const IN_MEMORY: usize = 1 << 20;
 /// A file that has grown this large gets as much again set aside at a time.
-const RESERVED: u64 = 16 << 20;
+pub const RESERVED: u64 = 16 << 20;
 const LONGEST_PART: u64 = 4 << 20;
 const DEFAULT_LIMIT: u64 = 4 << 30;
 

@@ -238,3 +238,8 @@ fn a_file_that_several_writers_share_loses_nothing() {
     sh("{ for i in 1 2 3 4; do retry head -c 20000000 /dev/zero & done; wait; } >out; wc -c <out")
         .stdout("80000000\n");
 }
+
+#[test]
+fn a_large_file_is_left_with_no_space_set_aside() {
+    sh("retry head -c 20M /dev/zero >out && (( $(du -m out | cut -f1) < 24 ))").code(0);
+}

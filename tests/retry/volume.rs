@@ -96,3 +96,15 @@ fn one_endless_line_is_searched_in_flat_memory() {
     ));
     assert_peak_under(16, &ran.code(0).sandbox);
 }
+
+#[test]
+fn a_large_watched_stream_reaches_a_quick_or_a_slow_pipe_once_and_is_all_searched() {
+    for reader in ["cat", "dd bs=700 status=none"] {
+        sh(&format!(
+            "set -o pipefail; seq 3000000 >sent
+             retry -a 1 --until-stderr '^3000000$' --log-dir logs -c 'cat sent >&2' 2>&1 | {reader} >got &&
+             cmp sent got && cmp sent logs/*.stderr"
+        ))
+        .code(0);
+    }
+}

@@ -91,7 +91,7 @@ impl Capture {
         self.config.tail.as_ref()
     }
 
-    /// Reads once from a pipe that is ready, and returns how much that was.
+    /// Takes some of what is in a pipe that is ready, and returns how much that was.
     pub fn pump(&mut self, buffer: &mut Vec<u8>) -> usize {
         let Some(pipe) = self.pipe.take() else { return 0 };
         let had_overflowed = self.overflow().is_some();
@@ -99,11 +99,14 @@ impl Capture {
             Some(spool) if self.config.route == Route::Held && !self.config.inspects() => {
                 transfer::pull(spool, pipe.as_fd(), WIDE, buffer)
             }
-            _ => sys::read_some(pipe.as_fd(), buffer, CHUNK).map(|bytes| self.pass_on(bytes)),
+            _ => self.pass_on(pipe.as_fd(), buffer),
         };
         let Ok(count @ 1..) = count else { return 0 };
         if (self.carried..self.carried + count as u64).contains(&BUSY) {
             sys::resize_pipe(pipe.as_fd(), WIDE);
+            if let Route::Live(stream) = self.config.route {
+                sys::resize_pipe(self.outputs.sink(stream).descriptor, WIDE);
+            }
         }
         self.carried += count as u64;
         self.first_byte.get_or_insert_with(Instant::now);
@@ -116,10 +119,31 @@ impl Capture {
         count
     }
 
-    fn pass_on(&mut self, bytes: &[u8]) -> usize {
-        if let Route::Live(stream) = self.config.route {
-            self.outputs.write(stream, bytes);
+    fn pass_on(&mut self, pipe: BorrowedFd, buffer: &mut Vec<u8>) -> io::Result<usize> {
+        let teed = match self.config.route {
+            Route::Live(stream) if self.carried > BUSY => self.outputs.tee(stream, pipe),
+            _ => 0,
+        };
+        if teed == 0 {
+            let bytes = sys::read_some(pipe, buffer, CHUNK)?;
+            if let Route::Live(stream) = self.config.route {
+                self.outputs.write(stream, bytes);
+            }
+            self.inspect(bytes);
+            return Ok(bytes.len());
         }
+        // All of it, since what stayed in the pipe would be passed on twice.
+        let mut count = 0;
+        while count < teed
+            && let bytes @ [_, ..] = sys::read_some(pipe, buffer, CHUNK.min(teed - count))?
+        {
+            self.inspect(bytes);
+            count += bytes.len();
+        }
+        Ok(count)
+    }
+
+    fn inspect(&mut self, bytes: &[u8]) {
         let text: Cow<[u8]> = match self.pty {
             Some(_) => self.colours.strip_next(bytes).flatten().copied().collect(),
             None => bytes.into(),
@@ -139,7 +163,6 @@ impl Capture {
             self.config.log = None;
             self.incidents.push(Incident::LogFailed(error));
         }
-        bytes.len()
     }
 
     /// Lets the child's next write fail, as it would have without us in between.

@@ -103,13 +103,29 @@ impl OutputSink {
         while self.is_idle() && self.failure().is_none() && !bytes.is_empty() {
             // An error shows again when the queue is flushed, and is dealt with there.
             let Ok(count @ 1..) = self.writer().write(bytes) else { break };
-            self.accepted.update(|total| total + count as u64);
-            self.written.update(|total| total + count as u64);
+            self.count_unqueued(count);
             bytes = &bytes[count..];
         }
         if !bytes.is_empty() {
             self.deliver(bytes.into());
         }
+    }
+
+    /// Whether bytes would go straight into a pipe.
+    pub(super) fn is_open_pipe(&self) -> bool {
+        self.kind() == Kind::Pipe && self.is_idle() && self.failure().is_none()
+    }
+
+    /// See [`Writer::tee_from`].
+    pub(super) fn tee_from(&self, pipe: BorrowedFd) -> usize {
+        let count = self.writer().tee_from(pipe);
+        self.count_unqueued(count);
+        count
+    }
+
+    fn count_unqueued(&self, count: usize) {
+        self.accepted.update(|total| total + count as u64);
+        self.written.update(|total| total + count as u64);
     }
 
     pub fn deliver(&self, slice: Slice) {

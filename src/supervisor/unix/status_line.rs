@@ -59,10 +59,18 @@ impl Outputs {
     pub(super) fn make_way(&self, stream: Stream, last_byte: Option<u8>) {
         let Some(last) = last_byte else { return };
         match self.sink(stream).kind() {
-            Kind::Terminal => self.status.is_mid_line.set(last != b'\n'),
-            kind if kind.has_peer() => self.status.last_piped.set(Some(Instant::now())),
-            _ => return,
+            Kind::Terminal => {
+                self.status.is_mid_line.set(last != b'\n');
+                self.clear_status();
+            }
+            kind if kind.has_peer() => self.make_way_for_peer(),
+            _ => {}
         }
+    }
+
+    /// Clears the way for output that another process may print on this terminal.
+    pub(super) fn make_way_for_peer(&self) {
+        self.status.last_piped.set(Some(Instant::now()));
         self.clear_status();
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::os::fd::{AsFd, BorrowedFd};
 
-use crate::streams::{CHUNK, Part, Slice, Spool};
+use crate::streams::{CHUNK, Part, RESERVED, Slice, Spool};
 use crate::sys::{self, Writer};
 
 /// What a pipe is widened to once it has carried more than `BUSY`. Its two ends then take turns far
@@ -44,6 +44,11 @@ pub fn write_some(slice: &mut Slice, writer: &Writer) -> io::Result<u64> {
         if range.start == 0 && range.end > WIDE as u64 {
             sys::resize_pipe(writer.as_fd(), WIDE);
         }
-        write_range(spool, range, writer)
+        let count = write_range(spool, range.clone(), writer)?;
+        let next = range.start + count;
+        if next / RESERVED > range.start / RESERVED {
+            sys::reserve_output(writer.as_fd(), RESERVED.min(range.end - next));
+        }
+        Ok(count)
     })
 }

@@ -33,7 +33,8 @@ pub use lock::{FileLock, claim_file};
 pub use peek::{Peeked, Peeker};
 pub use platform::{
     Mark, RECHECK, adopt_orphans, environment_of, is_seen_with_stderr, is_step_log, pids,
-    pipe_to_file, prepare_host_lookups, process, reserve, resize_pipe, watch_touches,
+    pipe_to_file, prepare_host_lookups, process, reserve, reserve_output, resize_pipe,
+    watch_touches,
 };
 pub use poll::{Interest, Poll};
 pub use process::{Activity, Pid, Process, processes, reap};

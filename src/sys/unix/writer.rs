@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::net::{SendFlags, send};
 
-use super::{Interest, Kind, platform};
+use super::{Interest, Kind, Peeked, platform};
 
 /// Every write may be short, or fail with `WouldBlock`.
 pub enum Writer {
@@ -49,6 +49,15 @@ impl Writer {
             Self::Cautious(_) => Err(rustix::io::Errno::AGAIN),
         };
         Ok(written?)
+    }
+
+    /// Writes what waits in a pipe without copying it, and leaves it there too. Returns how much:
+    /// nothing unless this is a pipe with room, on a system that can.
+    pub fn tee_from(&self, pipe: BorrowedFd) -> usize {
+        match platform::peek_pipe(pipe, 0, self) {
+            Ok(Peeked::Copied(count)) => count,
+            _ => 0,
+        }
     }
 
     /// Writes up to `most` bytes of a file, inside the kernel where the destination allows it.

@@ -15,8 +15,8 @@ pub use child::{adopt_orphans, close_from, disown_orphans, start_child};
 pub use mark::Mark;
 pub use names::{avoid_name_modules, prepare_host_lookups};
 pub use pipes::{
-    open_lock, peek_pipe, pipe_to_file, reopen_nonblocking, reserve, resize_pipe, send_file,
-    watch_lock,
+    open_lock, peek_pipe, pipe_to_file, reopen_nonblocking, reserve, reserve_output, resize_pipe,
+    send_file, watch_lock,
 };
 pub use readers::{is_seen_with_stderr, is_step_log};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};

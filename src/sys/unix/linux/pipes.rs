@@ -6,7 +6,9 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use rustix::fs::{CWD, FallocateFlags, Mode, OFlags, fallocate, mkfifoat, open, sendfile};
+use rustix::fs::{
+    CWD, FallocateFlags, FsWord, Mode, OFlags, fallocate, fstatfs, mkfifoat, open, sendfile, tell,
+};
 use rustix::io::Errno;
 use rustix::pipe::{SpliceFlags, fcntl_setpipe_size, splice, tee};
 
@@ -91,8 +93,19 @@ pub fn pipe_to_file(
 }
 
 /// Sets blocks aside in one step, which spares the file system doing so for each page.
-pub fn reserve(file: &File, offset: u64, length: u64) {
+pub fn reserve(file: impl AsFd, offset: u64, length: u64) {
     let _ = fallocate(file, FallocateFlags::KEEP_SIZE, offset, length);
+}
+
+/// The same for what is about to be written to an output. Its size, position and bytes stay as they
+/// are, so its other writers and readers see no change.
+pub fn reserve_output(output: BorrowedFd, length: u64) {
+    // Only where it is known to help. Btrfs, for one, would no longer compress the file.
+    if fstatfs(output).is_ok_and(|system| system.f_type == libc::EXT4_SUPER_MAGIC as FsWord)
+        && let Ok(position) = tell(output)
+    {
+        reserve(output, position, length);
+    }
 }
 
 /// `None` if the destination does not take this kind of copy.

@@ -108,6 +108,8 @@ pub fn peek_pipe(_from: BorrowedFd, _skip: usize, _to: &Writer) -> io::Result<Pe
 
 pub fn reserve(_file: &File, _offset: u64, _length: u64) {}
 
+pub fn reserve_output(_output: BorrowedFd, _length: u64) {}
+
 pub fn pipe_to_file(
     _pipe: BorrowedFd,
     _file: &File,
