@@ -44,7 +44,6 @@ impl Single {
         let outputs = Outputs::new();
         let reporter = Reporter::open(&self.reporting, &outputs, deadline)?;
         let supervisor = Supervisor::new(Role::Wrapper, &outputs)?.watch_reader();
-        let annotation = reporter.annotation();
         let mut engine = Engine::new(supervisor, 1, gate::Files, reporter);
 
         let stopped = self.services.wait(&mut engine, logger, &outputs)?;
@@ -88,7 +87,7 @@ impl Single {
             let tick = show_countdown(due.filter(|_| engine.sleeping() > 0), &outputs);
             step = engine.next(None, tick)?;
         };
-        annotation.borrow().write(&outputs);
+        engine.close_report(|| {});
 
         // A shell stops its loop only for a command that died of Ctrl-C.
         let exit = match (&ending, engine.cancelled_by()) {

@@ -1,6 +1,5 @@
 //! Feeding items to the engine as it has room for them.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -14,7 +13,7 @@ use super::{Batch, Item, Items, Template};
 use crate::engine::{Engine, Label, Output, Step, Task, new_id};
 use crate::gate;
 use crate::policy::Exit;
-use crate::report::{Annotation, Level, Repeats, Reporter, explain_cut_output, warn_of_few_slots};
+use crate::report::{Level, Reporter, explain_cut_output, warn_of_few_slots};
 use crate::run::{Ending, Run, Settings};
 use crate::single::StdoutMode;
 use crate::supervisor::{Input, Key, Outputs, Replayable, Role, Supervisor};
@@ -40,8 +39,6 @@ pub struct Pool {
     delivery: Delivery,
     results: Results,
     services: Services,
-    annotation: Rc<RefCell<Annotation>>,
-    repeats: Rc<RefCell<Repeats>>,
     submitted: Key,
     started: Instant,
     deadline: Option<Instant>,
@@ -74,8 +71,6 @@ impl Pool {
         let is_live = batch.stdout == StdoutMode::Live || outputs.stdout.is_discarded();
         Ok(Self {
             services: batch.services,
-            annotation: reporter.annotation(),
-            repeats: reporter.repeats(),
             engine: Engine::new(supervisor, slots, gate::Files, reporter),
             items,
             inputs,
@@ -227,9 +222,8 @@ impl Pool {
         self.note_delivered();
         self.results.close(&mut self.items, self.delivery.take_undelivered())?;
         self.drain()?;
-        self.repeats.borrow_mut().sum_up(self.results.logger, &self.outputs);
-        let exit = self.results.summarise(was_late, self.is_late());
-        self.annotation.borrow().write(&self.outputs);
+        self.engine.close_report(|| self.results.summarise());
+        let exit = self.results.final_exit(was_late, self.is_late());
         let exit = self.engine.cancelled_by().map_or(exit, Exit::Signal);
         let exit =
             self.engine.flush(exit, self.deadline, self.settings.policy.timeouts.kill_after)?;

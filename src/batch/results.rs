@@ -170,12 +170,13 @@ impl Results {
         }
     }
 
-    /// `was_late` is about the items, and `is_late` about writing the failed list after them.
-    pub fn summarise(&self, was_late: bool, is_late: bool) -> Exit {
+    fn errors(&self) -> Vec<String> {
         let error = self.error.as_ref().map(|error| format!("{error:#}"));
-        let errors: Vec<_> =
-            error.into_iter().chain(self.failed.as_ref().and_then(FailedList::failure)).collect();
-        for error in &errors {
+        error.into_iter().chain(self.failed.as_ref().and_then(FailedList::failure)).collect()
+    }
+
+    pub fn summarise(&self) {
+        for error in &self.errors() {
             self.logger.log(Level::Error, error, &self.outputs);
         }
         for line in self.give_ups.lines() {
@@ -185,9 +186,14 @@ impl Results {
             let level = if self.tally.failed > 0 { Level::Failure } else { Level::Warning };
             self.logger.log(level, &summary, &self.outputs);
         }
+    }
+
+    /// `was_late` is about the items, and `is_late` about writing the failed list after them.
+    pub fn final_exit(&self, was_late: bool, is_late: bool) -> Exit {
+        let has_errors = !self.errors().is_empty();
         match self.exit {
-            _ if !errors.is_empty() && is_late => Exit::TIMED_OUT,
-            _ if !errors.is_empty() => Exit::OWN_ERROR,
+            _ if has_errors && is_late => Exit::TIMED_OUT,
+            _ if has_errors => Exit::OWN_ERROR,
             Some(exit) => exit,
             None if self.is_unfinished && self.outputs.stdout.reader_is_gone() => Exit::READER_GONE,
             None if self.is_unfinished && was_late => Exit::TIMED_OUT,

@@ -8,6 +8,11 @@ use crate::policy::{Exit, Signal};
 use crate::sys::Stdout;
 
 impl Engine {
+    /// See [`Observer::close`](super::Observer::close).
+    pub fn close_report(&mut self, sum_up: impl Fn()) {
+        self.observer.close(&sum_up);
+    }
+
     /// Waits until all output is written, or until a signal comes, which it returns.
     ///
     /// From the deadline or a cancel on, it waits only `grace` for a reader that takes nothing.

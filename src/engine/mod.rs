@@ -27,6 +27,8 @@ use crate::sys::Watch;
 pub trait Observer {
     fn report(&mut self, task: &Task, report: &Report);
     fn incident(&mut self, task: &Task, incident: &Incident);
+    /// Every run has ended. `sum_up` prints what the caller has to say of them all.
+    fn close(&mut self, sum_up: &dyn Fn());
 }
 
 pub enum Step {

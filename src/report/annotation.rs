@@ -42,7 +42,7 @@ impl Annotation {
     }
 
     /// Call this right after the closing notice, since GitHub looks only at the start of a line.
-    pub fn write(&self, outputs: &Outputs) {
+    pub(super) fn write(&self, outputs: &Outputs) {
         let Some(text) = self.text.as_deref().map(for_log) else { return };
         let is_true = |name| env::var(name).is_ok_and(|value| value.eq_ignore_ascii_case("true"));
         let line = if is_true("GITHUB_ACTIONS") {

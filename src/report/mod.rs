@@ -10,18 +10,17 @@ mod plan;
 mod repeats;
 mod status;
 
-use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
 
-pub use annotation::Annotation;
+use annotation::Annotation;
 use anyhow::{Context, Result};
 pub use logger::{Level, Logger, Verbosity, count, defuse, for_log, printable};
 use notice::Notices;
 pub use plan::plan;
-pub use repeats::Repeats;
+use repeats::Repeats;
 pub use status::{Tally, countdown};
 
 use crate::engine::{Observer, Task};
@@ -56,7 +55,7 @@ impl Reporting {
 
 pub struct Reporter {
     notices: Notices,
-    annotation: Rc<RefCell<Annotation>>,
+    annotation: Annotation,
     events: Option<Rc<OutputSink>>,
 }
 
@@ -73,17 +72,7 @@ impl Reporter {
         };
         let events = reporting.events.as_deref().map(open).transpose()?;
         let notices = Notices::new(reporting.clone(), outputs);
-        Ok(Self { notices, annotation: Rc::default(), events })
-    }
-
-    /// For the caller to write once every run has ended.
-    pub fn annotation(&self) -> Rc<RefCell<Annotation>> {
-        self.annotation.clone()
-    }
-
-    /// For a batch to sum up when it ends.
-    pub fn repeats(&self) -> Rc<RefCell<Repeats>> {
-        self.notices.repeats.clone()
+        Ok(Self { notices, annotation: Annotation::default(), events })
     }
 }
 
@@ -102,12 +91,18 @@ impl Observer for Reporter {
         }
         self.notices.report(task, report);
         if let Report::Finished(ending) = report {
-            self.annotation.borrow_mut().record(&self.notices.reporting, task, ending);
+            self.annotation.record(&self.notices.reporting, task, ending);
         }
     }
 
     fn incident(&mut self, task: &Task, incident: &Incident) {
         self.notices.incident(task, incident);
+    }
+
+    fn close(&mut self, sum_up: &dyn Fn()) {
+        self.notices.sum_up_omitted();
+        sum_up();
+        self.annotation.write(&self.notices.outputs);
     }
 }
 

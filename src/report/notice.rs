@@ -1,6 +1,6 @@
 //! What a run reports, in words.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -18,8 +18,8 @@ use crate::sys;
 
 pub struct Notices {
     pub reporting: Reporting,
-    pub repeats: Rc<RefCell<Repeats>>,
-    outputs: Rc<Outputs>,
+    repeats: Repeats,
+    pub outputs: Rc<Outputs>,
     has_explained_holding: bool,
     /// Whether the reader of stderr would have seen stdout too. Finding out is slow.
     stdout_is_seen: OnceCell<bool>,
@@ -29,7 +29,7 @@ impl Notices {
     pub fn new(reporting: Reporting, outputs: &Rc<Outputs>) -> Self {
         Self {
             reporting,
-            repeats: Rc::new(RefCell::new(Repeats::new())),
+            repeats: Repeats::new(),
             outputs: outputs.clone(),
             has_explained_holding: false,
             stdout_is_seen: OnceCell::new(),
@@ -58,19 +58,23 @@ impl Notices {
     }
 
     /// Like `log_about`, for a notice that a large batch may only count, under `kind`.
-    fn log_repeatable(&self, task: &Task, level: Level, text: &str, kind: &str) {
+    fn log_repeatable(&mut self, task: &Task, level: Level, text: &str, kind: &str) {
         let may_omit = matches!(task.label, Label::Item(_))
             && level != Level::Error
             && self.reporting.logger.is_enabled(level)
             && !self.is_verbose();
-        if !(may_omit && self.repeats.borrow_mut().omits(kind)) {
+        if !(may_omit && self.repeats.omits(kind)) {
             self.log_about(task, level, text);
         }
     }
 
-    pub fn report(&self, task: &Task, report: &Report) {
+    pub fn sum_up_omitted(&mut self) {
+        self.repeats.sum_up(self.reporting.logger, &self.outputs);
+    }
+
+    pub fn report(&mut self, task: &Task, report: &Report) {
         if let Label::Item(_) = task.label {
-            self.repeats.borrow_mut().sum_up_if_due(self.reporting.logger, &self.outputs);
+            self.repeats.sum_up_if_due(self.reporting.logger, &self.outputs);
         }
         match report {
             Report::AttemptFinished(attempt, next) => self.attempt_finished(task, attempt, next),
@@ -115,9 +119,13 @@ impl Notices {
         })
     }
 
-    fn attempt_finished(&self, task: &Task, attempt: &Attempt, next: &Next) {
-        let (name, outcome) = (attempt_name(task), &attempt.outcome);
+    fn attempt_finished(&mut self, task: &Task, attempt: &Attempt, next: &Next) {
         let until_fail = task.run.settings.policy.success.until_fail;
+        let is_success = matches!((&attempt.verdict, next), (Verdict::Succeeded, Next::End(_)));
+        if is_success && !until_fail && !self.is_verbose() {
+            return;
+        }
+        let (name, outcome) = (attempt_name(task), &attempt.outcome);
         let (level, mut text) = match (&attempt.verdict, next) {
             // The line that gives up says it all.
             (Verdict::Failed(_), Next::End(Ending::GaveUp(..))) if !self.is_verbose() => return,

@@ -44,7 +44,7 @@ impl Repeats {
         }
     }
 
-    pub fn sum_up(&mut self, logger: Logger, outputs: &Outputs) {
+    pub(super) fn sum_up(&mut self, logger: Logger, outputs: &Outputs) {
         let mut kinds: Vec<_> = mem::take(&mut self.omitted).into_iter().collect();
         if kinds.is_empty() {
             return;
