@@ -10,6 +10,7 @@ mod wait;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::num::NonZero;
 use std::str::FromStr;
 
@@ -22,26 +23,29 @@ use crate::policy::Exit;
 use crate::report::{Level, Logger, Verbosity};
 use crate::sys;
 
+/// The first try at a command line, which need not build the whole command.
+type Parse<Args> = fn(&[OsString]) -> Result<Args, clap::Error>;
+
 /// Parses a command line and acts on it. Any error is ours, and ends with 125.
 fn run<Args: FromArgMatches>(
     program: &'static str,
     command: fn() -> Command,
+    parse: Parse<Args>,
     words: Vec<OsString>,
     act: impl FnOnce(Args) -> Result<Exit>,
 ) -> Exit {
-    conclude(program, parse_and_act(command, words, act))
+    conclude(program, parse_and_act(command, parse, words, act))
 }
 
 fn parse_and_act<Args: FromArgMatches>(
     command: fn() -> Command,
+    parse: Parse<Args>,
     words: Vec<OsString>,
     act: impl FnOnce(Args) -> Result<Exit>,
 ) -> Result<Exit> {
     let line = CommandLine::expand(words, command)?;
-    let parsed = command()
-        .try_get_matches_from(&line.words)
-        .or_else(|_| take_negative_values(command()).try_get_matches_from(&line.words))
-        .and_then(|mut matches| Args::from_arg_matches_mut(&mut matches));
+    let parsed =
+        parse(&line.words).or_else(|_| parse_with(take_negative_values(command()), &line.words));
     match parsed {
         Ok(args) => act(args).map_err(|error| match line.place_named_in(&error.to_string()) {
             Some(place) => error.context(place.to_owned()),
@@ -52,6 +56,15 @@ fn parse_and_act<Args: FromArgMatches>(
             usage::explain(error, place)
         }
     }
+}
+
+fn parse_with<Args: FromArgMatches>(
+    command: Command,
+    words: &[OsString],
+) -> Result<Args, clap::Error> {
+    // Freeing it piece by piece would only delay the start.
+    let mut command = ManuallyDrop::new(command);
+    Args::from_arg_matches_mut(&mut command.try_get_matches_from_mut(words)?)
 }
 
 fn conclude(program: &'static str, result: Result<Exit>) -> Exit {

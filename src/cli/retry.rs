@@ -11,9 +11,12 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Command, CommandFactory, Parser, ValueHint};
 use clap_complete::Shell;
 
-use super::options::{CommandArgs, Defaults, ListArgs, RunArgs, VerbosityArgs};
+use super::options::{
+    CommandArgs, Defaults, ListArgs, RuleArgs, RunArgs, TimingArgs, VerbosityArgs,
+};
+use super::options_file::knows_every_option;
 use super::wait::WaitArgs;
-use super::{completions, print};
+use super::{completions, parse_with, print};
 use crate::batch::Batch;
 use crate::cli::at_least_one;
 use crate::policy::Exit;
@@ -25,8 +28,17 @@ pub(super) const PROGRAM: &str = "retry";
 const DEFAULTS: Defaults =
     Defaults { max_retries: 3, delay: Duration::from_secs(1), can_cancel: false };
 
+#[derive(Args)]
+#[group(skip)]
+struct Retry {
+    #[command(flatten)]
+    basic: BasicArgs,
+    #[command(flatten)]
+    further: FurtherArgs,
+}
+
 /// Run a command again until it works
-#[derive(Parser, Default)]
+#[derive(Parser)]
 #[command(
     name = PROGRAM,
     version,
@@ -36,11 +48,18 @@ const DEFAULTS: Defaults =
     after_help = include_str!("retry-short.txt"),
     after_long_help = include_str!("retry.txt"),
 )]
-struct Retry {
+struct BasicArgs {
     #[command(flatten)]
     command: CommandArgs,
     #[command(flatten)]
-    run: RunArgs,
+    timing: TimingArgs,
+}
+
+#[derive(Args, Default)]
+#[group(skip)]
+struct FurtherArgs {
+    #[command(flatten)]
+    rules: RuleArgs,
     #[command(flatten)]
     wait: WaitArgs,
     #[command(flatten)]
@@ -140,22 +159,27 @@ struct ShowArgs {
 }
 
 pub fn command() -> Command {
-    Retry::command()
+    FurtherArgs::augment_args(BasicArgs::command())
 }
 
-pub fn main(mut words: Vec<OsString>) -> Exit {
-    // With no options there is nothing to parse, and building the parser is a tenth of a start.
-    let first = if words.get(1).is_some_and(|word| word == "--") { 2 } else { 1 };
-    if words.get(first).is_some_and(|word| !word.as_encoded_bytes().starts_with(b"-")) {
-        let command = CommandArgs::of(words.split_off(first));
-        return super::conclude(PROGRAM, Retry { command, ..Retry::default() }.run());
+pub fn main(words: Vec<OsString>) -> Exit {
+    super::run(PROGRAM, command, parse, words, Retry::run)
+}
+
+/// Builds [`command`] only as far as these words need. All of it would be a tenth of a start.
+fn parse(words: &[OsString]) -> Result<Retry, clap::Error> {
+    let parser = BasicArgs::command();
+    if knows_every_option(&parser, words) {
+        return Ok(Retry { basic: parse_with(parser, words)?, further: FurtherArgs::default() });
     }
-    super::run(PROGRAM, command, words, Retry::run)
+    parse_with(FurtherArgs::augment_args(parser), words)
 }
 
 impl Retry {
     fn run(self) -> Result<Exit> {
-        let Self { command, run, wait, list, pool, streams, show } = self;
+        let BasicArgs { command, timing } = self.basic;
+        let FurtherArgs { rules, wait, list, pool, streams, show } = self.further;
+        let run = RunArgs { timing, rules };
         if let Some(shell) = show.completions {
             return print(completions(shell, self::command()));
         }

@@ -11,7 +11,7 @@ use crate::sys;
 
 const SHELL: &str = "bash";
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[group(skip)]
 pub struct CommandArgs {
     /// Run a script with bash -eo pipefail
@@ -34,10 +34,6 @@ pub struct CommandArgs {
 }
 
 impl CommandArgs {
-    pub fn of(command: Vec<OsString>) -> Self {
-        Self { command, ..Self::default() }
-    }
-
     pub fn is_empty(&self) -> bool {
         self.shell.is_none() && self.command.is_empty()
     }

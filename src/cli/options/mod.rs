@@ -31,9 +31,23 @@ pub struct Defaults {
 #[group(skip)]
 pub struct RunArgs {
     #[command(flatten)]
+    pub timing: TimingArgs,
+    #[command(flatten)]
+    pub rules: RuleArgs,
+}
+
+#[derive(Args, Default)]
+#[group(skip)]
+pub struct TimingArgs {
+    #[command(flatten)]
     schedule: schedule::ScheduleArgs,
     #[command(flatten)]
     timeouts: timeouts::TimeoutArgs,
+}
+
+#[derive(Args, Default)]
+#[group(skip)]
+pub struct RuleArgs {
     #[command(flatten)]
     success: judging::SuccessArgs,
     #[command(flatten)]
@@ -48,33 +62,34 @@ pub struct RunArgs {
 
 impl RunArgs {
     pub fn has_count(&self) -> bool {
-        self.schedule.has_count()
+        self.timing.schedule.has_count()
     }
 
-    pub fn settings(mut self, defaults: &Defaults) -> Result<Settings> {
-        let hook_timeout = self.hooks.hook_timeout;
-        let scripts = self.hooks.scripts(self.success.until.take(), self.filter.retry_if.take());
+    pub fn settings(self, defaults: &Defaults) -> Result<Settings> {
+        let TimingArgs { schedule, timeouts } = self.timing;
+        let RuleArgs { mut success, mut filter, hooks, gates, pacing } = self.rules;
+        let hook_timeout = hooks.hook_timeout;
+        let scripts = hooks.scripts(success.until.take(), filter.retry_if.take());
         ensure!(
             hook_timeout.is_none() || !scripts.is_empty(),
             "--hook-timeout needs a script to limit: --until, --retry-if or an --on-* hook"
         );
         ensure!(
-            !self.filter.stop_on_timeout || self.timeouts.has_limit(),
+            !filter.stop_on_timeout || timeouts.has_limit(),
             "--stop-on-timeout needs --attempt-timeout, --idle-timeout or --total-timeout"
         );
         let policy = Policy {
-            max_retries: self.schedule.max_retries(defaults),
-            schedule: self.schedule.schedule(defaults, self.pacing.retry_after),
-            timeouts: self
-                .timeouts
+            max_retries: schedule.max_retries(defaults),
+            schedule: schedule.schedule(defaults, pacing.retry_after),
+            timeouts: timeouts
                 .timeouts(hook_timeout, defaults.can_cancel || !scripts.is_empty())?,
-            success: self.success.success()?,
-            filter: self.filter.filter(),
+            success: success.success()?,
+            filter: filter.filter(),
         };
         Ok(Settings {
             policy,
             scripts,
-            gates: self.gates.gates(self.pacing.rate),
+            gates: gates.gates(pacing.rate),
             log_dir: None,
             spool_limit: None,
         })

@@ -147,6 +147,21 @@ impl CommandLine {
     }
 }
 
+/// Whether the command has each option that comes before the first other word.
+pub fn knows_every_option(command: &Command, words: &[OsString]) -> bool {
+    let mut words = words.iter().skip(1);
+    while let Some(word) = words.next().filter(|word| is_option(word)) {
+        let option = Lookup::of(word, command);
+        if option.long_name.is_none() {
+            return false;
+        }
+        if option.takes_next_word {
+            words.next();
+        }
+    }
+    true
+}
+
 fn is_option(word: &OsStr) -> bool {
     word.starts_with("-") && word != "-" && word != "--"
 }

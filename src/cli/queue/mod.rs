@@ -176,16 +176,19 @@ pub fn command() -> Command {
 }
 
 pub fn main(words: Vec<OsString>) -> Exit {
-    super::run(PROGRAM, command, words, |queue: Queue| match (queue.completions, queue.action) {
-        (Some(shell), None) => print(completions(shell, command())),
-        (None, Some(action)) => {
-            let mut out = BufWriter::new(Stdout);
-            let exit = action.run(queue.db, &mut out)?;
-            out.flush().map(|()| exit).map_err(Into::into)
+    let parse = |words: &[OsString]| super::parse_with(command(), words);
+    super::run(PROGRAM, command, parse, words, |queue: Queue| {
+        match (queue.completions, queue.action) {
+            (Some(shell), None) => print(completions(shell, command())),
+            (None, Some(action)) => {
+                let mut out = BufWriter::new(Stdout);
+                let exit = action.run(queue.db, &mut out)?;
+                out.flush().map(|()| exit).map_err(Into::into)
+            }
+            _ => anyhow::bail!(
+                "give either a command, such as add or work, or --completions; see --help"
+            ),
         }
-        _ => anyhow::bail!(
-            "give either a command, such as add or work, or --completions; see --help"
-        ),
     })
 }
 
