@@ -10,10 +10,14 @@ use std::{env, fs, io};
 
 /// The shared libraries that Rust's standard library asks for.
 const SHARED: [&str; 7] = ["c", "dl", "gcc_s", "m", "pthread", "rt", "util"];
+/// Linker scripts that order the code. The first to name a function places it.
+const LAYOUTS: [&str; 2] = ["start-code.ld", "rare-code.ld"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rerun-if-changed=rare-code.ld");
+    for layout in LAYOUTS {
+        println!("cargo::rerun-if-changed={layout}");
+    }
     let setting = |name| env::var(name).unwrap_or_default();
     let wanted = setting("TARGET") == setting("HOST")
         && setting("TARGET").ends_with("-linux-gnu")
@@ -38,8 +42,10 @@ fn main() -> io::Result<()> {
     let has_own_linker =
         setting("CARGO_ENCODED_RUSTFLAGS").contains("link") || !setting("RUSTC_LINKER").is_empty();
     if !has_own_linker && links_with_gnu_ld() {
-        let script = PathBuf::from(setting("CARGO_MANIFEST_DIR")).join("rare-code.ld");
-        println!("cargo::rustc-link-arg-bin=retry=-T{}", script.display());
+        for layout in LAYOUTS {
+            let script = PathBuf::from(setting("CARGO_MANIFEST_DIR")).join(layout);
+            println!("cargo::rustc-link-arg-bin=retry=-T{}", script.display());
+        }
     }
     Ok(())
 }
