@@ -10,20 +10,44 @@ use anyhow::{Context, Result, ensure};
 use crate::bench::{Background, Bench, cpu_time, heading, median, show};
 use crate::race::{DEBIAN, Race, ran};
 
+/// The least that any wrapper has to do.
+const FLOOR: &str = "#include <sys/wait.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    int status;
+    if (vfork() == 0) _exit(execvp(words[1], words + 1));
+    return wait(&status) < 0 || status != 0;
+}
+";
+
 pub fn start_up(bench: &Bench) -> Result<()> {
+    std::fs::write(bench.path("floor.c"), FLOOR)?;
+    // Without glibc's static libraries, it is listed as not installed.
+    bench.run("if cc -O2 -static -o floor floor.c; then cp floor bin; fi")?;
+    let floor = ("a static C program that starts it and waits", "floor", "floor {work}");
     let race = Race {
-        title: "A command that succeeds at once:",
-        rounds: 3000,
+        title: "A command that succeeds at once, with 5 attempts and a delay of 2 s:",
+        rounds: 2000,
         check: &ran(1),
         ..Race::PLAIN
     };
     race.run(
         bench,
         &[
-            ("`retry`", "retry", "retry {work}"),
             ("`retry -a 5 -d 2`", "retry", "retry -a 5 -d 2 {work}"),
+            ("Debian's `retry -t 5 -d 2`", DEBIAN, "/usr/bin/retry -t 5 -d 2 {work}"),
+            ("`attempt -a 5 -w 2`", "attempt", "attempt -a 5 -w 2 {work}"),
+            floor,
+            ("the command alone", "true", "{work}"),
+        ],
+    )?;
+    Race { title: "The same with no options:", ..race }.run(
+        bench,
+        &[
+            ("`retry`", "retry", "retry {work}"),
             ("Debian's `retry`", DEBIAN, "/usr/bin/retry {work}"),
             ("`attempt`", "attempt", "attempt {work}"),
+            floor,
             ("the command alone", "true", "{work}"),
         ],
     )?;

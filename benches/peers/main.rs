@@ -6,6 +6,7 @@ mod batches;
 mod bench;
 mod commands;
 mod databases;
+mod growth;
 mod operations;
 mod pacing;
 mod ports;
@@ -18,14 +19,19 @@ use bench::Bench;
 
 type Group = fn(&Bench) -> Result<()>;
 
-const GROUPS: [(&str, Group); 15] = [
+const GROUPS: [(&str, Group); 20] = [
     ("start", commands::start_up),
     ("attempts", commands::attempts),
     ("waits", commands::waits),
     ("ports", ports::run),
+    ("probes", growth::probes),
     ("streams", streams::run),
+    ("patterns", streams::patterns),
+    ("terminal", streams::terminal),
     ("volume", streams::volume),
     ("items", batches::run),
+    ("rates", growth::rates),
+    ("resume", growth::resume),
     ("pacing", pacing::limited_server),
     ("kills", pacing::kills),
     ("queue", queue::throughput),

@@ -16,9 +16,6 @@ pub struct Race<'a> {
     /// Runs before each run, untimed.
     pub reset: &'a str,
     pub succeeds: bool,
-    /// Each timed run follows an untimed one of the same entrant. A virtual machine may hand freed
-    /// memory back to its host, and the first in a round would pay to fetch it for the others.
-    pub warms_up: bool,
 }
 
 impl Race<'_> {
@@ -29,7 +26,6 @@ impl Race<'_> {
         check: "",
         reset: "",
         succeeds: true,
-        warms_up: false,
     };
 
     /// Each entrant is a label, the program that it needs and a line. The first is the yardstick.
@@ -56,11 +52,14 @@ impl Race<'_> {
         // What the checks wrote would otherwise be flushed to disk while someone is being timed.
         bench.run("rm -f runs; sync")?;
         let mut times = vec![Vec::new(); present.len()];
+        let mut order: Vec<_> = (0..present.len()).collect();
+        let mut chance = fastrand::Rng::with_seed(1);
         for _ in 0..self.rounds {
-            for (times, (_, _, line)) in times.iter_mut().zip(&present) {
-                let run = || once(&line.replace("{peak}", ""), self.work[0]);
-                self.warms_up.then(run).transpose()?;
-                times.push(run()?);
+            // A run leaves caches and free memory in a state that helps or hinders the next.
+            chance.shuffle(&mut order);
+            for &index in &order {
+                let (_, _, line) = present[index];
+                times[index].push(once(&line.replace("{peak}", ""), self.work[0])?);
             }
         }
 
@@ -77,7 +76,9 @@ impl Race<'_> {
                 time.div_duration_f64(medians[0])
             );
         }
-        missing.iter().for_each(|(label, ..)| println!("| {label} | not installed | |"));
+        for (label, ..) in missing {
+            println!("| {label} | not installed | |");
+        }
         Ok(())
     }
 }

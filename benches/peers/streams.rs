@@ -1,18 +1,27 @@
-//! Holding stdout, replaying stdin and scanning for patterns, on a large log.
+//! Holding stdout, replaying stdin, scanning for patterns and relaying a terminal.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 
 use anyhow::Result;
 
 use crate::bench::Bench;
 use crate::race::{DEBIAN, Race};
 
-const SIZE: usize = 463 << 20;
-const PATTERN: &str = "'connection (reset|refused)'";
+const PATTERNS: [&str; 5] = [
+    "connection reset",
+    "timed out|refused|reset by peer",
+    "^ERROR",
+    "(?i)connection (reset|refused)",
+    r"\d+ errors",
+];
+const LAST_LINE: &[u8] = b"ERROR: connection reset by peer, after 3 errors\n";
+const USUAL_WORDS: Range<usize> = 4..12;
 
-/// Lines like a service's log, with near misses for the patterns, and a match on the last line only.
-fn write_log(bench: &Bench) -> Result<()> {
+/// Writes `big`: lines like a service's log, with near misses for the patterns, and a match for each
+/// on the last line only.
+fn write_log(bench: &Bench, size: usize, words_in_a_line: Range<usize>) -> Result<()> {
     const WORDS: [&str; 12] = [
         "request",
         "connection",
@@ -30,28 +39,23 @@ fn write_log(bench: &Bench) -> Result<()> {
     let (mut file, mut chance) =
         (BufWriter::new(File::create(bench.path("big"))?), fastrand::Rng::with_seed(1));
     let mut written = 0;
-    while written < SIZE {
-        let words: Vec<_> =
-            (0..chance.usize(4..12)).map(|_| WORDS[chance.usize(..WORDS.len())]).collect();
-        let line =
-            format!("{} INFO {} id={:08x}\n", chance.u32(..), words.join(" "), chance.u32(..));
+    while written < size {
+        let count = chance.usize(words_in_a_line.clone());
+        let words: Vec<_> = (0..count).map(|_| WORDS[chance.usize(..WORDS.len())]).collect();
+        let line = format!("{} {}\n", chance.u16(..), words.join(" "));
         file.write_all(line.as_bytes())?;
         written += line.len();
     }
-    file.write_all(b"connection reset\n")?;
+    file.write_all(LAST_LINE)?;
     Ok(file.into_inner()?.sync_all()?)
 }
 
+const COPYING: Race =
+    Race { work: ["cat >/dev/null", "cat >runs"], check: "cmp big runs", rounds: 9, ..Race::PLAIN };
+
 pub fn run(bench: &Bench) -> Result<()> {
-    write_log(bench)?;
-    let copying = Race {
-        work: ["cat >/dev/null", "cat >runs"],
-        check: "cmp big runs",
-        warms_up: true,
-        rounds: 9,
-        ..Race::PLAIN
-    };
-    Race { title: "463 MiB of held stdout, into a pipe:", ..copying }.run(
+    write_log(bench, 463 << 20, USUAL_WORDS)?;
+    Race { title: "463 MiB of held stdout, into a pipe:", ..COPYING }.run(
         bench,
         &[
             ("`retry`", "retry", "{peak} retry cat big | {work}"),
@@ -59,36 +63,77 @@ pub fn run(bench: &Bench) -> Result<()> {
             ("no holding: one pipe", "cat", "cat big | {work}"),
         ],
     )?;
-    Race { title: "The same into a file:", reset: "rm -f runs", ..copying }.run(
+    Race { title: "The same into a file:", reset: "rm -f runs", ..COPYING }.run(
         bench,
         &[
             ("`retry`", "retry", "{peak} retry cat big >runs"),
             ("Debian's `retry`", DEBIAN, "{peak} /usr/bin/retry cat big >runs"),
+            ("no holding: one pipe", "cat", "cat big | cat >runs"),
         ],
     )?;
-    Race { title: "463 MiB of replayable stdin:", ..copying }.run(
+    Race { title: "463 MiB of replayable stdin:", ..COPYING }.run(
         bench,
         &[
             ("`retry`", "retry", "cat big | {peak} retry sh -c '{work}'"),
             ("Debian's `retry`", DEBIAN, "cat big | {peak} /usr/bin/retry sh -c '{work}'"),
             ("no recording: one pipe", "cat", "cat big | {work}"),
         ],
-    )?;
-
-    // `--until-stderr` succeeds only if the scan reaches the last line.
-    let scan = |options: &str| {
-        format!("{{peak}} retry -a 1 --until-stderr {PATTERN} {options} sh -c 'cat big >&2'")
-    };
-    let more = "--stop-on-stderr '(?i)permission denied' --retry-on-stderr 'HTTP 5[0-9][0-9]' --while-stderr '^FATAL'";
-    Race { title: "A pattern on 463 MiB of stderr:", check: "true", rounds: 9, ..Race::PLAIN }.run(
-        bench,
-        &[
-            ("`retry`", "retry", &scan("")),
-            ("a pipe through `grep -E`", "grep", &format!("cat big | grep -qE {PATTERN}")),
-            ("`retry`, four patterns", "retry", &scan(more)),
-            ("`retry`, with `--retry-on-transient`", "retry", &scan("--retry-on-transient")),
-        ],
     )
+}
+
+pub fn patterns(bench: &Bench) -> Result<()> {
+    let watch = |options: &str| {
+        format!("{{peak}} retry {options} sh -c 'cat big >&2' 2>&1 >/dev/null | {{work}}")
+    };
+    // This succeeds only if the scan reaches the last line.
+    let until = |pattern: &str| format!("--until-stderr '{pattern}' ");
+    let mut ours = vec![("`--retry-on-transient`".to_owned(), watch("--retry-on-transient"))];
+    for pattern in PATTERNS {
+        ours.push((format!("`{}`", pattern.replace('|', "\\|")), watch(&until(pattern))));
+    }
+    ours.push(("all five".into(), watch(&PATTERNS.map(until).concat())));
+    let grep = format!("cat big | tee copy | grep -qE '{}' & {{work}} <copy; wait $!", PATTERNS[1]);
+    bench.run("mkfifo copy")?;
+    let mut entrants = vec![("no scanning: one pipe", "cat", "cat big | {work}")];
+    entrants.extend(ours.iter().map(|(label, line)| (label.as_str(), "retry", line.as_str())));
+    entrants.push(("the second pattern with `tee` and `grep -E`", "grep", &grep));
+
+    for (lines, words) in [("short", 1..2), ("usual", USUAL_WORDS), ("long", 2000..40_000)] {
+        write_log(bench, 250_000_000, words)?;
+        let title = &format!("Patterns on 250 MB of stderr in {lines} lines, into a pipe:");
+        Race { title, rounds: 7, ..COPYING }.run(bench, &entrants)?;
+    }
+    Ok(())
+}
+
+/// `script` stands in for the user's terminal, and a second one inside it is the peer.
+pub fn terminal(bench: &Bench) -> Result<()> {
+    let on_terminal =
+        |line: &str| format!("script -qec \"{line}\" /dev/null </dev/null | {{work}}");
+    for (name, size, rounds) in
+        [("1 kB", 1000, 31), ("2 MB", 2_000_000, 7), ("20 MB", 20_000_000, 3)]
+    {
+        write_log(bench, size, USUAL_WORDS)?;
+        let title = &format!("{name} of output on a terminal:");
+        Race { title, rounds, check: "tr -d '\\r' <runs | cmp big -", ..COPYING }.run(
+            bench,
+            &[
+                (
+                    "`retry --idle-timeout`",
+                    "script",
+                    &on_terminal("retry --idle-timeout 9s cat big"),
+                ),
+                (
+                    "`retry --retry-on-transient`",
+                    "script",
+                    &on_terminal("retry --retry-on-transient cat big"),
+                ),
+                ("`script`", "script", &on_terminal("script -qec 'cat big' /dev/null")),
+                ("the command alone", "script", &on_terminal("cat big")),
+            ],
+        )?;
+    }
+    Ok(())
 }
 
 pub fn volume(bench: &Bench) -> Result<()> {
@@ -107,7 +152,7 @@ pub fn volume(bench: &Bench) -> Result<()> {
             (
                 "a pattern, on one line",
                 "retry",
-                &format!("{{peak}} retry --live --stop-on-stdout {PATTERN} {zeros} | {{work}}"),
+                &format!("{{peak}} retry --live --stop-on-stdout 'connection (reset|refused)' {zeros} | {{work}}"),
             ),
         ],
     )
