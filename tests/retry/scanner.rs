@@ -60,7 +60,23 @@ proptest! {
 
 /// Patterns of which only a part is searched for at first.
 fn patterns_with_literals() -> impl Strategy<Value = String> {
-    let parts = ["^", "abc", "bcab", "(?i:ABC)", ".*", r"\w+", " ?", r"\b", "$", "|", "(a+bca)"];
+    let parts = [
+        "^",
+        "abc",
+        "bcab",
+        "(?i:ABC)",
+        "A",
+        "[^a]",
+        "[A-B]",
+        "(?u:[Aé])",
+        ".*",
+        r"\w+",
+        " ?",
+        r"\b",
+        "$",
+        "|",
+        "(a+bca)",
+    ];
     prop::collection::vec(prop::sample::select(parts.to_vec()), 1..5).prop_map(|all| all.concat())
 }
 
@@ -71,7 +87,7 @@ proptest! {
     fn looking_for_a_literal_first_misses_no_line_and_repeats_none(
         source in patterns_with_literals(),
         pieces in prop::collection::vec(
-            prop::sample::select(vec!["abc", "ab", "a", " ", "\n", "\n", "\r\n"]),
+            prop::sample::select(vec!["abc", "ABc", "ab", "a", "A", " ", "\n", "\n", "\r\n"]),
             0..16,
         ),
     ) {
