@@ -12,6 +12,8 @@ use regex_syntax::hir::{
 
 /// Shorter text is too common to be worth looking for by itself.
 const SHORTEST_LITERAL: usize = 3;
+/// How far to look for the end of literal text, so that a huge pattern takes no quadratic time.
+const MOST_LITERAL_PARTS: usize = 16;
 
 /// It finds every line that matches, and perhaps more.
 ///
@@ -86,9 +88,10 @@ fn from_longest_literal(tree: Hir) -> Hir {
             Hir::alternation(branches.iter().cloned().map(from_longest_literal).collect())
         }
         HirKind::Concat(parts) => {
-            let rest = |start: usize| Hir::concat(parts[start..].to_vec());
-            let literal_length =
-                |start| Extractor::new().extract(&rest(start)).min_literal_len().unwrap_or(0);
+            let literal_length = |start: usize| {
+                let next = parts[start..].iter().take(MOST_LITERAL_PARTS).cloned().collect();
+                Extractor::new().extract(&Hir::concat(next)).min_literal_len().unwrap_or(0)
+            };
             let is_repetition = |part: &Hir| matches!(part.kind(), HirKind::Repetition(_));
             let mut best = 0;
             for start in (1..parts.len()).filter(|start| is_repetition(&parts[start - 1])) {
@@ -96,7 +99,7 @@ fn from_longest_literal(tree: Hir) -> Hir {
                     best = start;
                 }
             }
-            rest(best)
+            Hir::concat(parts[best..].to_vec())
         }
         _ => tree,
     }
