@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
 use super::hold::{Hold, Holds};
-use super::job::{Job, Time, script_in, unpack_command};
+use super::job::{Job, Time, typed_words};
 use super::spec::JobSpec;
 use crate::policy::duration::show;
 use crate::policy::{Backoff, Codes, Jitter, Schedule, Stream};
@@ -28,11 +28,7 @@ pub fn command(job: &Job) -> String {
 }
 
 pub fn packed_command(packed: &[u8]) -> String {
-    let words = match script_in(packed) {
-        Some((script, arguments)) => ["-c".into(), script].into_iter().chain(arguments).collect(),
-        None => unpack_command(packed),
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+    typed_words(packed).iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Default)]

@@ -59,6 +59,8 @@ pub struct Job {
     pub reason: Option<String>,
     /// Set exactly while it is pending.
     pub due: Option<Time>,
+    /// It is pending, and `run-now` has put it ahead of the jobs that were due before it.
+    pub is_urgent: bool,
     pub deadline: Option<Time>,
     /// Of the running attempt. A job that was claimed ahead has none until its worker says so.
     pub started: Option<Time>,
@@ -168,10 +170,18 @@ pub fn unpack_command(packed: &[u8]) -> Vec<OsString> {
 }
 
 /// The script of a command that `-c` made, and its arguments.
-pub fn script_in(packed: &[u8]) -> Option<(OsString, Vec<OsString>)> {
+fn script_in(packed: &[u8]) -> Option<(OsString, Vec<OsString>)> {
     let words = unpack_command(packed.strip_prefix(b"bash\0-eo\0pipefail\0-c\0--\0")?);
     let [script, _its_name, arguments @ ..] = &words[..] else { return None };
     Some((script.clone(), arguments.to_vec()))
+}
+
+/// A command's words as they were given to `add`: a script as `-c SCRIPT`, without its shell.
+pub fn typed_words(packed: &[u8]) -> Vec<OsString> {
+    match script_in(packed) {
+        Some((script, arguments)) => ["-c".into(), script].into_iter().chain(arguments).collect(),
+        None => unpack_command(packed),
+    }
 }
 
 impl Job {
@@ -242,6 +252,10 @@ impl Job {
         }
         self.state = State::Pending;
         self.due = Some(due);
+        let awaits_attempt =
+            |it: &Intervention| it.action == Action::RunNow && it.attempts == self.attempts;
+        self.is_urgent =
+            due <= now && self.progress.interventions.last().is_some_and(awaits_attempt);
         self.ended = None;
         self.leave_worker();
     }
@@ -271,15 +285,15 @@ impl Job {
         self.end(State::Failed, now);
     }
 
-    /// Jobs run in the order of their due times, so `front` is one before any other job's.
-    pub fn run_now(&mut self, front: Time, now: Time) {
+    /// Jobs that are given the same `due` run in the order of their ids.
+    pub fn run_now(&mut self, due: Time, now: Time) {
         self.note(Action::RunNow, now);
         if self.state.has_ended() {
             self.progress.history.start_afresh();
             self.progress.earlier_attempts = self.attempts;
         }
         self.start_clock(now);
-        self.put_back(front, now);
+        self.put_back(due.min(now), now);
     }
 
     pub fn cancel(&mut self, now: Time) {

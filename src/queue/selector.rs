@@ -1,9 +1,8 @@
 //! Choosing jobs by what they are, in place of their ids.
 
-use std::ffi::OsString;
 use std::ops::RangeInclusive;
 
-use super::job::{Job, JobId, State, Time};
+use super::job::{Job, JobId, State, Time, typed_words};
 
 /// A job must meet each condition. An empty list allows anything.
 #[derive(Clone, PartialEq)]
@@ -63,55 +62,18 @@ impl Selector {
             && (self.key.is_none() || self.key == job.key)
             && self.since.is_none_or(|since| job.ended.unwrap_or(job.created) >= since)
             && self.ended_by.is_none_or(|latest| job.ended.is_some_and(|ended| ended <= latest))
-            && self.text.as_deref().is_none_or(|text| has_text(job, text))
-    }
-
-    /// What a database can look for, though it knows the cases of ASCII only: parts of the text,
-    /// each in all its spellings. A job that has the text has one spelling of every part.
-    pub fn spellings(&self) -> Vec<Vec<String>> {
-        const MOST_SPELLINGS: usize = 8;
-        const MOST_PARTS: usize = 3;
-        let mut parts = Vec::new();
-        // A stored command has no spaces between its words.
-        for word in fold_case(self.text.as_deref().unwrap_or_default()).split_whitespace() {
-            let mut part = vec![String::new()];
-            for letter in word.chars() {
-                let cases = cases_of(letter);
-                if part.len() * cases.len() > MOST_SPELLINGS {
-                    parts.push(std::mem::replace(&mut part, vec![String::new()]));
-                }
-                let longer = |start| cases.iter().map(move |case| format!("{start}{case}"));
-                part = part.iter().flat_map(longer).collect();
-            }
-            parts.push(part);
-        }
-        parts.sort_by_key(|part| std::cmp::Reverse(part[0].len()));
-        parts.truncate(MOST_PARTS);
-        parts
+            && self.text.as_deref().is_none_or(|text| search_text(job).contains(&fold_case(text)))
     }
 }
 
-fn has_text(job: &Job, text: &str) -> bool {
-    let words: Vec<OsString> = match job.script() {
-        Some((script, arguments)) => [script].into_iter().chain(arguments).collect(),
-        None => job.argv(),
-    };
-    let command = words.join(" ".as_ref());
-    let fields = [&job.name, job.key.as_deref().unwrap_or_default(), &command.to_string_lossy()];
-    let text = fold_case(text);
-    fields.iter().any(|field| fold_case(field).contains(&text))
+/// What [`Selector::text`] is looked for in. A NUL keeps a match from spanning two fields.
+pub fn search_text(job: &Job) -> String {
+    let command = typed_words(&job.command).join(" ".as_ref());
+    let key = job.key.as_deref().unwrap_or_default();
+    fold_case(&format!("{}\0{key}\0{}", job.name, command.display()))
 }
 
 /// Greek has a second small sigma, for the end of a word.
-fn fold_case(text: &str) -> String {
+pub fn fold_case(text: &str) -> String {
     text.to_lowercase().replace('ς', "σ")
-}
-
-fn cases_of(small: char) -> Vec<char> {
-    let mut cases = vec![small];
-    if !small.is_ascii() {
-        cases.extend(small.to_uppercase().next().filter(|&it| it != small && !it.is_ascii()));
-        cases.extend((small == 'σ').then_some('ς'));
-    }
-    cases
 }

@@ -49,7 +49,7 @@ fn a_row_becomes_a_job_with_its_payload_and_key() {
     assert_eq!(queue.json("status")["inbox"], json!([]));
     queue.sh("retry-queue prune --name pay").stdout("deleted 3 jobs\n");
     assert_eq!(
-        queue.sql("SELECT id FROM retry_recipes UNION SELECT recipe FROM retry_inputs"),
+        queue.sql("SELECT id FROM retry_recipes UNION SELECT recipe FROM retry_inputs UNION SELECT job FROM retry_search"),
         [""; 0]
     );
 }

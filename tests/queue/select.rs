@@ -1,7 +1,7 @@
 //! Choosing jobs by state, name, key, text and time.
 
 use crate::common::wait_until;
-use crate::fixture::Queue;
+use crate::fixture::{Queue, millis};
 
 /// Jobs 1 and 2 have failed, 3 has succeeded, and 4 and 5 are pending.
 fn mixed() -> Queue {
@@ -39,6 +39,8 @@ fn each_selector_finds_its_jobs() {
         ("--grep --force", "4"),
         ("--grep \"' OR 1=1\"", ""),
         ("--grep pipefail", ""),
+        ("--grep e --state failed,succeeded --name pay", "3 1"),
+        ("--grep false --key Order-1234", "1"),
         ("--since 1h --state failed", "2 1"),
         ("--since 2090-01-01", ""),
     ];
@@ -101,6 +103,10 @@ fn run_now_puts_a_job_ahead_of_the_backlog() {
     queue.sh(&format!("seq 4 | retry-queue add --each - --name bulk {note}")).code(0);
     queue.add(&format!("--name urgent {note}"));
     queue.sh("retry-queue run-now 3 && retry-queue run-now --name urgent").code(0);
+    let [oldest, urgent] = [1, 5].map(|id| millis(&queue.show(id)["due"]));
+    let ages = queue.json("status")["names"].clone();
+    let age = |name: usize| ages[name]["oldest_due_seconds"].as_f64().unwrap();
+    assert_eq!(((age(0) - age(1)) * 1000.0).round() as i64, urgent - oldest);
     queue.sh("retry-queue work -j 1 --drain").file("order", "5\n3\n1\n2\n4\n");
 }
 
@@ -123,6 +129,7 @@ fn a_few_jobs_are_found_among_many() {
     queue.add("--name few true");
     queue.sh("retry-queue list --ids --name few").stdout("9002\n1\n");
     queue.sh("retry-queue list --ids --grep 'true 4321'").stdout("4322\n");
+    queue.sh("retry-queue list --ids --name few --grep TRUE").stdout("9002\n1\n");
     queue.sh("retry-queue list --ids --name many | cmp - <(seq 9001 -1 2)").code(0);
 }
 

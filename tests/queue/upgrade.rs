@@ -84,6 +84,7 @@ fn a_version_1_queue_is_listed_and_its_jobs_are_finished() {
          5 waiting pending 1 7\n6 full pending 0 -\n7 cron pending 0 -\n8 paused pending 0 -\n\
          9 item pending 0 -\n10 item pending 0 -\n",
     );
+    queue.sh("retry-queue list --ids --grep ORDER-6").stdout("6\n");
     queue.sh("retry-queue logs 2").stdout("out\n").stderr("err\n");
     queue.sh("retry-queue add --key order-6 false").stdout("6\n");
     let policies = queue.sh("for id in 5 6 7 8 9; do retry-queue show $id | grep ^policy; done");

@@ -1,7 +1,7 @@
 //! What an operator does to jobs, from the command line and the dashboard alike.
 
 use std::collections::{HashMap, HashSet};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 
@@ -73,12 +73,12 @@ impl Store {
 
     /// It changes nothing if an id is unknown.
     pub fn apply(&mut self, action: Action, targets: &Targets) -> Result<Applied> {
-        let front = self.front_of_backlog()?;
+        let asked = self.now()?;
         let mut applied = Applied::default();
         self.in_strides(
             targets,
             action.applies_to(),
-            |tx, jobs| change(tx, action, jobs, front),
+            |tx, jobs| change(tx, action, jobs, asked),
             |(changed, refusals)| {
                 applied.count += changed.len() as u64;
                 let running = changed.iter().filter(|job| job.state == State::Running);
@@ -146,13 +146,6 @@ impl Store {
         }
     }
 
-    /// A due time before that of any job that is waiting and not paused.
-    fn front_of_backlog(&mut self) -> Result<Time> {
-        let now = self.now()?;
-        let first = self.waiting_groups(&[], 1)?.pop();
-        Ok(first.map_or(now, |group| now.min(group.next_due - Duration::from_millis(1))))
-    }
-
     /// Leaves to the workers, behind the backlog, a job that `add --now` could not start.
     pub fn make_due(&mut self, id: JobId) -> Result<()> {
         self.write(|tx| {
@@ -195,7 +188,7 @@ fn change(
     tx: &mut Transaction,
     action: Action,
     jobs: Vec<Job>,
-    front: Time,
+    asked: Time,
 ) -> Result<(Vec<Job>, Vec<String>)> {
     let revives = |job: &&Job| action == Action::RunNow && job.state.has_ended();
     let keys: Vec<_> = jobs.iter().filter(revives).filter_map(|job| job.key.as_deref()).collect();
@@ -209,7 +202,7 @@ fn change(
         }
     }
     tx.update(&mut accepted, |job, now| match action {
-        Action::RunNow => job.run_now(front, now),
+        Action::RunNow => job.run_now(asked, now),
         Action::Cancel => job.cancel(now),
     })?;
     Ok((accepted, refusals))

@@ -104,21 +104,11 @@ impl Dialect {
         }
     }
 
-    /// A condition that holds at least for each job whose name, key or command has the bytes `?`
-    /// once its ASCII letters are in lower case.
-    pub fn job_contains(self) -> &'static str {
+    /// A condition that a column of bytes has the bytes `?`.
+    pub fn contains(self, column: &str) -> String {
         match self {
-            Self::Sqlite => {
-                "instr(CAST(lower(name || ifnull(job_key, '') || command) AS BLOB), ?) > 0"
-            }
-            Self::Postgres => {
-                "strpos(lower(encode(convert_to(name || COALESCE(job_key, ''), 'UTF8') || command, 'escape') \
-                 COLLATE \"C\"), encode(?, 'escape')) > 0"
-            }
-            Self::MySql => {
-                "INSTR(CONVERT(CONCAT(name, IFNULL(job_key, ''), command) USING latin1), \
-                 CONVERT(CAST(? AS BINARY) USING latin1)) > 0"
-            }
+            Self::Postgres => format!("position(? in {column}) > 0"),
+            Self::Sqlite | Self::MySql => format!("instr({column}, ?) > 0"),
         }
     }
 

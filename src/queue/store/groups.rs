@@ -21,6 +21,7 @@ const GROUPS: Table = Table {
 pub struct JobGroup {
     pub id: GroupId,
     pub counts: Counts,
+    /// The earliest due time of its jobs.
     pub next_due: Option<Time>,
 }
 
@@ -28,6 +29,7 @@ pub struct JobGroup {
 pub struct WaitingGroup {
     pub id: GroupId,
     pub pending: usize,
+    /// The lowest `due_at` of its jobs, which is negative if one is urgent.
     pub next_due: Time,
     /// Zero if a job is due.
     pub due_in: Duration,
@@ -93,15 +95,32 @@ fn read_groups<T>(
     Ok(groups.into_iter().flatten().collect())
 }
 
+/// For a group with urgent jobs, whose `due_at` is negated. That is the one nearest to zero.
+fn earliest_due(db: &mut Connection, GroupId { name, gates }: &GroupId) -> Result<Option<Time>> {
+    let mut times = Vec::new();
+    for side in ["due_at >= 0 ORDER BY due_at", "due_at < 0 ORDER BY due_at DESC"] {
+        let index = db.dialect.using("retry_jobs_due");
+        let sql = format!(
+            "SELECT due_at FROM retry_jobs {index} WHERE name = ? AND gates = ? AND {side} LIMIT 1"
+        );
+        times.extend(db.integer(&sql, &values![&**name, &**gates])?.map(i64::saturating_abs));
+    }
+    Ok(times.into_iter().min().map(Time))
+}
+
 impl Store {
     pub fn groups(&mut self) -> Result<Vec<JobGroup>> {
         let sql = format!("SELECT {}, next_due FROM retry_groups", GROUPS.columns);
         self.read(|db| {
-            read_groups(db, &sql, &[], |id, row| JobGroup {
+            let mut groups = read_groups(db, &sql, &[], |id, row| JobGroup {
                 id,
                 counts: Counts(State::ALL.map(|_| row.get())),
                 next_due: row.optional().map(Time),
-            })
+            })?;
+            for group in groups.iter_mut().filter(|it| it.next_due.is_some_and(|due| due.0 < 0)) {
+                group.next_due = earliest_due(db, &group.id)?;
+            }
+            Ok(groups)
         })
     }
 

@@ -13,7 +13,7 @@ use super::connection::Connection;
 use super::dialect::Dialect;
 use super::errors::{NoQueue, code_of, is_contention};
 use super::value::{Row, values};
-use super::{IfMissing, Location};
+use super::{IfMissing, Location, search};
 
 macro_rules! migration {
     ($number:literal) => {
@@ -28,6 +28,7 @@ macro_rules! migration {
 /// Each has its SQL in the order of [`Dialect`].
 const MIGRATIONS: [[&str; 3]; 3] = [migration!(1), migration!(2), migration!(3)];
 const VERSION: i64 = MIGRATIONS.len() as i64;
+const FIRST_WITH_SEARCH: i64 = 3;
 
 /// For one statement, or for the wait while another program migrates.
 const TIMEOUT: Duration = Duration::from_secs(3600);
@@ -99,6 +100,9 @@ fn migrate(db: &mut Connection) -> Result<()> {
                 Err(error) if code_of(&error) == MYSQL_COLUMN_EXISTS => {}
                 result => result?,
             }
+        }
+        if done + 1 == FIRST_WITH_SEARCH {
+            search::add_all(db)?;
         }
         // Last, as the sign that all of the migration is there.
         match done {

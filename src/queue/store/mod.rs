@@ -21,6 +21,7 @@ mod output;
 mod prune;
 mod read;
 mod rows;
+mod search;
 mod select;
 mod server;
 mod sync;

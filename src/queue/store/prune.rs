@@ -50,7 +50,12 @@ fn delete(tx: &mut Transaction, mut jobs: Vec<Job>) -> Result<u64> {
         tx.count(job, -1);
     }
     let (ids, mut specs): (Vec<_>, Vec<_>) = jobs.iter().map(|job| (job.id, job.spec)).unzip();
-    for table in ["retry_output WHERE job", "retry_attempts WHERE job", "retry_jobs WHERE id"] {
+    for table in [
+        "retry_output WHERE job",
+        "retry_attempts WHERE job",
+        "retry_search WHERE job",
+        "retry_jobs WHERE id",
+    ] {
         tx.db.rows_by_id(&format!("DELETE FROM {table} IN (ids)"), &ids, |_| ())?;
     }
     specs.dedup();

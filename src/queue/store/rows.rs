@@ -1,4 +1,7 @@
 //! Jobs and attempts as rows.
+//!
+//! Workers take jobs in the order of `due_at`. An urgent job's is negated, so those come first, and
+//! of them the one that was asked for last.
 
 use std::time::Duration;
 
@@ -55,7 +58,7 @@ pub fn job_values<'a>(job: &'a Job, progress: &'a str, is_new: bool) -> [Value<'
         job.attempts,
         job.exit_code,
         job.reason.as_deref(),
-        millis(job.due),
+        job.due.map(|due| if job.is_urgent { -due.0 } else { due.0 }),
         millis(job.deadline),
         millis(job.started),
         millis(job.ended),
@@ -88,7 +91,9 @@ pub fn read_job(row: &mut Row) -> Job {
     job.attempts = row.get();
     job.exit_code = row.optional();
     job.reason = row.optional();
-    job.due = row.optional().map(Time);
+    let due = row.optional::<i64>();
+    job.due = due.map(|due| Time(due.saturating_abs()));
+    job.is_urgent = due.is_some_and(i64::is_negative);
     job.deadline = row.optional().map(Time);
     job.started = row.optional().map(Time);
     job.ended = row.optional().map(Time);

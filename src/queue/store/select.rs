@@ -12,7 +12,7 @@ use super::connection::{Connection, tuple};
 use super::value::{Row, Value, values};
 use super::{STRIDE, Store};
 use crate::queue::job::{Job, JobId, State};
-use crate::queue::selector::Selector;
+use crate::queue::selector::{Selector, fold_case};
 
 /// A window in which more jobs match is narrowed.
 const MOST_IDS: usize = 2048;
@@ -59,6 +59,8 @@ pub struct Scan<'a> {
     /// The ids that no query has covered yet.
     rest: RangeInclusive<JobId>,
     window: i64,
+    /// Whether to look for the text before the other conditions are checked.
+    searches_first: bool,
     /// Ids that may match, the next one last.
     found: Vec<JobId>,
 }
@@ -67,7 +69,15 @@ impl Store {
     pub fn scan<'a>(&mut self, selector: &'a Selector, direction: Direction) -> Result<Scan<'a>> {
         let (first, last) = self.read(|db| id_range(db, selector))?;
         let rest = first.max(*selector.ids.start())..=last.min(*selector.ids.end());
-        Ok(Scan { selector, direction, rest, window: 64, found: Vec::new() })
+        let searches_first = selector.text.is_some() && !self.is_narrow(selector)?;
+        Ok(Scan { selector, direction, rest, window: 64, searches_first, found: Vec::new() })
+    }
+
+    /// Whether an index rules out so many jobs that it beats reading the text of all.
+    fn is_narrow(&mut self, selector: &Selector) -> Result<bool> {
+        let Selector { states, names, key, .. } = selector.clone();
+        let indexed = self.count(&Selector { states, names, ..Selector::default() })?;
+        Ok(key.is_some() || indexed.map(|count| count * 5) < self.count(&Selector::default())?)
     }
 
     pub fn select(
@@ -159,7 +169,7 @@ impl Scan<'_> {
             Direction::NewestFirst => (last - more..=last, first..=last - more - 1),
             Direction::OldestFirst => (first..=first + more, first + more + 1..=last),
         };
-        let mut ids = candidates(db, self.selector, window)?;
+        let mut ids = self.candidates(db, window)?;
         if ids.len() > MOST_IDS {
             self.window = (more + 1) / 2;
             return Ok(());
@@ -175,17 +185,48 @@ impl Scan<'_> {
         self.rest = rest;
         Ok(())
     }
+
+    /// In no order, and no more than it takes to see that there are too many.
+    fn candidates(&self, db: &mut Connection, ids: RangeInclusive<JobId>) -> Result<Vec<JobId>> {
+        let ids = values![*ids.start(), *ids.end()];
+        let text = self.selector.text.as_deref().map(fold_case);
+        let text = text.as_ref().map(|text| Value::from(text.as_bytes()));
+        let contains = db.dialect.contains("words");
+        let mut conditions = Conditions::default();
+        let query = if self.searches_first {
+            conditions
+                .add(format!("job BETWEEN ? AND ? AND {contains}"), ids.into_iter().chain(text));
+            let of_job = job_conditions(self.selector);
+            if !of_job.sql.is_empty() {
+                // In this form the planner cannot pick the index of states for one job.
+                conditions.add(
+                    format!("(SELECT {of_job} FROM retry_jobs WHERE id = job)"),
+                    of_job.values,
+                );
+            }
+            "SELECT job FROM retry_search".into()
+        } else {
+            conditions = job_conditions(self.selector);
+            conditions.add("id BETWEEN ? AND ?", ids);
+            if text.is_some() {
+                conditions
+                    .add(format!("(SELECT {contains} FROM retry_search WHERE job = id)"), text);
+            }
+            let index = best_index(self.selector).map(|index| db.dialect.using(index));
+            format!("SELECT id FROM retry_jobs {}", index.unwrap_or_default())
+        };
+        db.rows(
+            &format!("{query} WHERE {conditions} LIMIT {}", MOST_IDS + 1),
+            &conditions.values,
+            Row::get,
+        )
+    }
 }
 
-/// In no order, and no more than it takes to see that there are too many.
-fn candidates(
-    db: &mut Connection,
-    selector: &Selector,
-    ids: RangeInclusive<JobId>,
-) -> Result<Vec<JobId>> {
+/// All but the ids and the text.
+fn job_conditions(selector: &Selector) -> Conditions<'_> {
     let Selector { states, names, key, since, ended_by, .. } = selector;
     let mut conditions = Conditions::default();
-    conditions.add("id BETWEEN ? AND ?", values![*ids.start(), *ids.end()]);
     conditions.one_of("job_key", key.as_deref());
     conditions.one_of("name", names.iter().map(String::as_str));
     // The index of names has the state before the id.
@@ -197,18 +238,14 @@ fn candidates(
     if let Some(latest) = ended_by {
         conditions.add("ended_at + 0 <= ?", values![latest.0]);
     }
-    let parts = selector.spellings();
-    for spellings in &parts {
-        let any = vec![db.dialect.job_contains(); spellings.len()].join(" OR ");
-        conditions.add(format!("({any})"), spellings.iter().map(|text| text.as_bytes().into()));
+    conditions
+}
+
+fn best_index(selector: &Selector) -> Option<&'static str> {
+    match selector.key {
+        Some(_) => Some("retry_jobs_key"),
+        None if !selector.names.is_empty() => Some("retry_jobs_name"),
+        None if !selector.states.is_empty() => Some("retry_jobs_state"),
+        None => None,
     }
-    let index = match key {
-        Some(_) => db.dialect.using("retry_jobs_key"),
-        None if !names.is_empty() => db.dialect.using("retry_jobs_name"),
-        None if !states.is_empty() => db.dialect.using("retry_jobs_state"),
-        None => String::new(),
-    };
-    let sql =
-        format!("SELECT id FROM retry_jobs {index} WHERE {conditions} LIMIT {}", MOST_IDS + 1);
-    db.rows(&sql, &conditions.values, Row::get)
 }

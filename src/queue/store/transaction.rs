@@ -9,7 +9,7 @@ use super::connection::{Connection, Table};
 use super::dialect::Merge;
 use super::rows::{ATTEMPTS, JOBS, attempt_values, job_values, read_job};
 use super::value::{Value, values};
-use super::{Location, groups, listener, migrate};
+use super::{Location, groups, listener, migrate, search};
 use crate::queue::format::pack_progress;
 use crate::queue::job::{
     AttemptRecord, GroupId, Job, JobId, KEPT_ATTEMPTS, KEPT_OUTPUTS, State, Time,
@@ -92,6 +92,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn insert(&mut self, jobs: &[Job]) -> Result<()> {
+        search::add(self.db, jobs)?;
         self.save(jobs, true)
     }
 

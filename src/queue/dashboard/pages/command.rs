@@ -1,13 +1,13 @@
 //! A job's command as it was typed, folded if it is long.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 
 use maud::{Markup, html};
 
 use crate::queue::dashboard::layout::quantity;
 use crate::queue::dashboard::output::multiline;
 use crate::queue::describe::{quote, shorten};
-use crate::queue::job::Job;
+use crate::queue::job::{Job, typed_words};
 
 const MOST_LINES: usize = 15;
 const MOST_LETTERS: usize = 800;
@@ -40,14 +40,7 @@ pub fn whole(job: &Job) -> Markup {
 }
 
 fn typed(job: &Job) -> String {
-    words(job).iter().map(|word| quote_lines(word)).collect::<Vec<_>>().join(" ")
-}
-
-fn words(job: &Job) -> Vec<OsString> {
-    match job.script() {
-        Some((script, arguments)) => ["-c".into(), script].into_iter().chain(arguments).collect(),
-        None => job.argv(),
-    }
+    typed_words(&job.command).iter().map(|word| quote_lines(word)).collect::<Vec<_>>().join(" ")
 }
 
 /// Unlike a terminal's line, a page has room for the line ends and tabs themselves.

@@ -14,3 +14,4 @@ CREATE TABLE IF NOT EXISTS retry_inbox (
 ) ENGINE = InnoDB;
 -- MySQL cannot notify, so idle workers watch this number.
 CREATE TABLE IF NOT EXISTS retry_changes (id BIGINT PRIMARY KEY, changes BIGINT NOT NULL) ENGINE = InnoDB;
+CREATE TABLE IF NOT EXISTS retry_search (job BIGINT PRIMARY KEY, words LONGBLOB NOT NULL) ENGINE = InnoDB;

@@ -14,3 +14,4 @@ CREATE TABLE retry_inbox (
     CONSTRAINT wakes_workers CHECK (pg_notify('retry_queue', '')::text = '')
 );
 CREATE INDEX retry_inbox_name ON retry_inbox (name, id);
+CREATE TABLE retry_search (job BIGINT PRIMARY KEY, words BYTEA NOT NULL);

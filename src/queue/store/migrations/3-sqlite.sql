@@ -12,3 +12,4 @@ CREATE TABLE retry_inbox (
     CONSTRAINT payload_is_at_most_16_mib CHECK (length(CAST(payload AS BLOB)) <= 16777216)
 );
 CREATE INDEX retry_inbox_name ON retry_inbox (name);
+CREATE TABLE retry_search (job INTEGER PRIMARY KEY, words BLOB NOT NULL);
