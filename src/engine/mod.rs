@@ -160,6 +160,9 @@ impl Engine {
 
     /// Cancels one run, ending its child as a timeout would and killing it after `grace`.
     pub fn cancel(&mut self, key: Key, grace: Duration) {
+        if self.tasks.get(&key).is_some_and(|entry| entry.task.run.is_alerting()) {
+            return;
+        }
         // It is too late for a child that has succeeded.
         if let Some(supervisor::Event::Ended(ended, end)) = &self.postponed
             && *ended == key

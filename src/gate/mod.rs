@@ -13,7 +13,7 @@ use std::time::{Duration, Instant, SystemTime};
 pub use circuit::{Opening, PROBE};
 pub use files::{Files, state_folder};
 pub use limit::{PLACE, Waiter};
-use pace::Hold;
+use pace::{Gap, TakenTurn};
 
 use crate::policy::{Barrier, Gates, Name};
 use crate::sys::Watch;
@@ -65,6 +65,7 @@ pub struct Permit {
     probe: Option<Slot>,
     /// When the turn that it has reserved under a rate comes.
     pub starts_at: Option<Instant>,
+    turn: Option<TakenTurn>,
 }
 
 /// What an attempt has done to its gates, for a caller that also keeps them in another store.
@@ -128,8 +129,8 @@ impl Closed {
 /// Asks the gates for one process, and keeps the state that only its own runs share.
 pub struct Gatekeeper {
     store: Box<dyn Store>,
-    own_rate: Option<Hold>,
-    own_pause: Option<Hold>,
+    own_rate: Option<Gap>,
+    own_pause: Option<Gap>,
 }
 
 /// Gives the value from a gate that is open, or returns with why it is closed.
@@ -191,7 +192,7 @@ impl Gatekeeper {
             permit.place = Some(through!(limit::admit(limit, &*self.store, waiter)));
         }
         if let Some(turn) = rate_turn {
-            permit.starts_at = Some(self.count_start(turn)?);
+            self.count_start(turn, &mut permit)?;
         }
         Ok(Ok(permit))
     }

@@ -20,7 +20,7 @@ const EXPLAIN_PERIOD: Duration = Duration::from_secs(1);
 /// Only a few jobs are looked at after each change, since all have to end anyway.
 const WINDOW: usize = 64;
 
-struct Waiter {
+struct Awaited {
     logger: Logger,
     deadline: Option<Instant>,
     /// Those that were last seen pending or running.
@@ -40,7 +40,7 @@ pub fn wait(
     logger: Logger,
 ) -> Result<Exit> {
     let now = Instant::now();
-    let mut waiter = Waiter {
+    let mut awaited = Awaited {
         logger,
         deadline: timeout.map(|timeout| now + timeout),
         open: BTreeSet::new(),
@@ -49,9 +49,9 @@ pub fn wait(
         explain_at: now + EXPLAIN_PERIOD.min(timeout.unwrap_or(Duration::MAX)),
         explained: HashSet::new(),
     };
-    match waiter.find(store, targets).and_then(|()| waiter.follow(store)) {
+    match awaited.find(store, targets).and_then(|()| awaited.follow(store)) {
         Err(error) if error.is::<TimeIsUp>() => {
-            let what = match waiter.open.first() {
+            let what = match awaited.open.first() {
                 Some(id) => format!("job {id} has not ended"),
                 None => "a row is still in the inbox".into(),
             };
@@ -61,11 +61,11 @@ pub fn wait(
             );
             Ok(Exit::TIMED_OUT)
         }
-        result => result.map(|()| waiter.exit),
+        result => result.map(|()| awaited.exit),
     }
 }
 
-impl Waiter {
+impl Awaited {
     fn find(&mut self, store: &mut Store, targets: &Targets) -> Result<()> {
         match targets {
             Targets::Ids(ids) => {

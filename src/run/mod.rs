@@ -78,6 +78,10 @@ impl Run {
         self.deadline.map(|deadline| deadline.saturating_duration_since(now))
     }
 
+    pub fn is_alerting(&self) -> bool {
+        matches!(self.state, State::ClosingHook(Script::Alert, _))
+    }
+
     /// Whether it has given up, and only its last hooks are left.
     pub fn is_giving_up(&self) -> bool {
         matches!(

@@ -13,6 +13,8 @@ use crate::policy::{Barrier, Exit, Failure, Limit, Moment, Outcome, Rule, Stop, 
 /// How long a hook that reports on the run's end may outlast the total timeout. With none, nobody
 /// could be told that time ran out.
 const CLOSING_GRACE: Duration = Duration::from_secs(5);
+/// The alert is the worker's, so neither the job's time limits nor a cancel end it; only this does.
+const ALERT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What a run is waiting for, with all that it needs to go on from there.
 pub enum State {
@@ -272,10 +274,14 @@ impl Transition<'_> {
     }
 
     pub(super) fn should_run(&self, script: Script) -> bool {
-        self.run.settings.has(script) && self.run.interruptions.cancelled_by.is_none()
+        let is_cancelled = self.run.interruptions.cancelled_by.is_some();
+        self.run.settings.has(script) && (!is_cancelled || script == Script::Alert)
     }
 
     pub(super) fn start_script(&mut self, script: Script, subject: LastResult) {
+        if script == Script::Alert {
+            return self.start(Some((script, subject)), None, (Some(ALERT_TIMEOUT), Limit::Hook));
+        }
         let now = self.now.instant;
         let mut deadline = self.run.deadline;
         if script.is_closing() || deadline.is_some_and(|deadline| deadline <= now) {

@@ -1,5 +1,6 @@
 //! `work --on-give-up`, and how jobs, hooks and events know which job they are about.
 
+use crate::common::Signal;
 use crate::fixture::Queue;
 
 const ALERT: &str = "--on-give-up 'echo \"$RETRY_JOB_ID $RETRY_JOB_NAME $RETRY_JOB_KEY $RETRY_EXIT $(cat)\" >>alerts'";
@@ -59,4 +60,25 @@ fn events_name_the_job() {
             "{event}"
         );
     }
+}
+
+#[test]
+fn a_worker_that_is_told_to_end_a_jobs_hook_still_gives_the_alert() {
+    let queue = Queue::new();
+    queue.add("-a 1 --on-give-up 'hang pids' false");
+    let worker = queue.worker(ALERT);
+    queue.await_lines("pids", 1);
+    worker.signal(Signal::TERM);
+    worker.await_stderr("signal again");
+    worker.signal(Signal::TERM);
+    worker.wait().code(0).file("alerts", "1 false  1 \n");
+}
+
+#[test]
+fn a_jobs_time_limits_do_not_end_the_alert() {
+    let queue = Queue::new();
+    queue.add("-a 1 --hook-timeout 1ms --on-success true false");
+    queue
+        .sh("retry-queue work --drain --on-give-up 'sleep 0.3; touch alerted'")
+        .file("alerted", "");
 }

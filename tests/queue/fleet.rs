@@ -214,3 +214,30 @@ fn three_machines_deliver_webhooks_within_one_limit_rate_and_circuit() {
     assert!(probing >= 3 * COOLDOWN, "five requests in {probing:?}");
     println!("{} requests, {most_at_once} at once, {} in {tightest:?}", arrivals.len(), count + 1);
 }
+
+#[test]
+fn a_worker_that_is_stopping_serves_no_name() {
+    let queue = Queue::new();
+    queue.add("--name old hang pids");
+    let stopping = worker_on(&queue, 0, "-j 4 --name old");
+    queue.await_lines("pids", 1);
+    stopping.signal(Signal::TERM);
+    stopping.await_stderr("signal again");
+    queue.add("--name old --concurrency-limit api=1 true");
+    queue.add("--name new --concurrency-limit api=1 true");
+    let _worker = worker_on(&queue, 1, "--name new");
+    queue.await_story(3, "succeeded: success");
+    queue.sh("retry-queue show 2").stdout_has("no worker serves");
+}
+
+#[test]
+fn a_hook_before_a_retry_uses_no_turn_of_the_rate() {
+    let queue = Queue::new();
+    queue.add("-d 1h --rate api=1/h --on-retry 'touch hooked' flaky 1");
+    let _worker = queue.worker("");
+    queue.await_story(1, "pending: exit");
+    queue.sql("DELETE FROM retry_gates");
+    queue.sh("rm $XDG_STATE_HOME/retry/api.rate; retry-queue run-now 1").code(0);
+    queue.await_story(1, "succeeded: exit success");
+    assert!(queue.exists("hooked"));
+}

@@ -177,3 +177,20 @@ fn the_printed_schema_makes_a_queue_that_works() {
     queue.sql(&format!("{INSERT} ('pay', 'paid', NULL)"));
     queue.sh("retry-queue work --drain && retry-queue logs 1").stdout("paid");
 }
+
+#[test]
+#[ignore = "needs a server, where transactions can overlap"]
+fn an_applications_open_transaction_holds_up_no_other_row() {
+    let queue = Queue::new();
+    queue.sh("retry-queue define pay true").code(0);
+    let mut app = Client::connect(&queue.db).unwrap();
+    app.run(&format!("BEGIN; {INSERT} ('pay', NULL, NULL)")).unwrap();
+    for _ in 0..2 {
+        queue.sql(&format!("{INSERT} {}", ["('pay', NULL, NULL)"; 20].join(", ")));
+        app.run(&format!("{INSERT} ('pay', NULL, NULL)")).unwrap();
+    }
+    let _worker = queue.worker("");
+    wait_until("the committed rows have run", || queue.json("status")["counts"]["succeeded"] == 40);
+    app.run("COMMIT").unwrap();
+    wait_until("the others have", || queue.json("status")["counts"]["succeeded"] == 43);
+}

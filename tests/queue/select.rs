@@ -71,7 +71,8 @@ fn a_change_says_how_many_jobs_it_touched() {
     queue.sh("retry-queue cancel --state succeeded").code(0).stdout("cancelled 0 jobs\n");
     queue.sh("retry-queue prune --name mail").code(0).stdout("deleted 1 job\n");
     queue.sh("retry-queue prune --name pay --older-than 1h").stdout("deleted 0 jobs\n");
-    queue.sh("retry-queue prune 3 5").code(0).stdout("deleted 1 job\n");
+    queue.sh("retry-queue prune 3 5").code(125).stderr_has("job 5 has not ended");
+    queue.sh("retry-queue prune 3").code(0).stdout("deleted 1 job\n");
     assert_eq!([1, 4, 5].map(|id| queue.story(id)), ["cancelled: exit", "cancelled:", "pending:"]);
     queue.check_counts();
 }
@@ -81,7 +82,7 @@ fn a_change_to_no_named_jobs_is_refused() {
     let queue = mixed();
     for command in ["run-now", "cancel", "wait", "prune"] {
         queue.sh(&format!("retry-queue {command}")).code(125).stderr_has("say which jobs");
-        for words in ["--grep ''", "--name ''", "1 --state failed"] {
+        for words in ["--grep ''", "--name ''", "1 --state failed", "--grep pay --grep 1"] {
             queue.sh(&format!("retry-queue {command} {words}")).code(125).stdout("");
         }
     }
@@ -153,4 +154,12 @@ fn a_script_is_shown_as_a_script() {
             .check(!ran.out.contains("pipefail"), "no shell");
     }
     assert_eq!(queue.show(1)["script"], "echo \"$1\" | wc");
+}
+
+#[test]
+fn a_selector_leaves_a_failed_job_whose_key_has_succeeded_since() {
+    let queue = Queue::new();
+    queue.sh("for program in false true; do retry-queue add --key k -a 1 --now $program; done");
+    queue.sh("retry-queue run-now --state failed").code(0).stdout("made 0 jobs due\n");
+    queue.sh("retry-queue run-now 1").code(0);
 }

@@ -1,6 +1,6 @@
 //! Choosing jobs, by their ids or by what they are.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 
@@ -25,32 +25,44 @@ pub struct SelectorArgs {
 
     /// Jobs with this key
     #[arg(long, value_parser = check_label)]
-    key: Option<String>,
+    key: Vec<String>,
 
     /// Jobs with this text in their name, key or command, in any case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
-    grep: Option<String>,
+    grep: Vec<String>,
 
     /// Jobs that were added or have ended since then: 2h, 09:00, '2030-01-31 09:00'
     #[arg(long, value_name = "TIME", value_parser = time::since)]
-    since: Option<Since>,
+    since: Vec<Since>,
 }
 
 impl SelectorArgs {
     fn is_given(&self) -> bool {
         let Self { state, name, key, grep, since } = self;
-        !state.is_empty() || !name.is_empty() || key.is_some() || grep.is_some() || since.is_some()
+        state.len() + name.len() + key.len() + grep.len() + since.len() > 0
     }
 
     pub fn selector(self, store: &mut Store) -> Result<Selector> {
-        let since = match self.since {
+        let since = match at_most_one(self.since, "--since")? {
             None => None,
             Some(Since::At(time)) => Some(time),
             Some(Since::Ago(age)) => Some(store.now()? - age),
         };
-        let Self { state: states, name: names, key, grep: text, .. } = self;
-        Ok(Selector { states, names, key, text, since, ..Selector::default() })
+        Ok(Selector {
+            states: self.state,
+            names: self.name,
+            key: at_most_one(self.key, "--key")?,
+            text: at_most_one(self.grep, "--grep")?,
+            since,
+            ..Selector::default()
+        })
     }
+}
+
+/// If the later one won, as with other options, a change would reach jobs that were not meant.
+fn at_most_one<T>(mut values: Vec<T>, option: &str) -> Result<Option<T>> {
+    ensure!(values.len() < 2, "{option} can be given only once");
+    Ok(values.pop())
 }
 
 #[derive(Args)]

@@ -34,7 +34,7 @@ impl Status {
         }
         for worker in self.live_workers() {
             let names = worker.serves.0.as_ref().map(|names| match &names[..] {
-                [] => ", for add --now".into(),
+                [] => ", taking no more jobs".into(),
                 names => format!(", for {}", names.join(", ")),
             });
             let (label, busy, slots) = (&worker.label, worker.busy_slots(), worker.slots);

@@ -78,7 +78,7 @@ impl Store {
         self.in_strides(
             targets,
             action.applies_to(),
-            |tx, jobs| change(tx, action, jobs, asked),
+            |tx, jobs| change(tx, action, targets, jobs, asked),
             |(changed, refusals)| {
                 applied.count += changed.len() as u64;
                 let running = changed.iter().filter(|job| job.state == State::Running);
@@ -106,10 +106,6 @@ impl Store {
                 tx.lock_queue()?;
                 let mut jobs = tx.lock(ids)?;
                 jobs.retain(|job| selector.matches(job));
-                // So that of several ended jobs with one key, the newest is the one to run again.
-                if let Targets::Matching(_) = targets {
-                    jobs.reverse();
-                }
                 change(tx, jobs)
             })?);
             if ids.len() * 8 >= STRIDE {
@@ -187,16 +183,20 @@ impl Store {
 fn change(
     tx: &mut Transaction,
     action: Action,
+    targets: &Targets,
     jobs: Vec<Job>,
     asked: Time,
 ) -> Result<(Vec<Job>, Vec<String>)> {
     let revives = |job: &&Job| action == Action::RunNow && job.state.has_ended();
     let keys: Vec<_> = jobs.iter().filter(revives).filter_map(|job| job.key.as_deref()).collect();
     let mut holders = tx.holders_of(&keys)?;
+    // A selector must not repeat work that was done under the same key since.
+    let newest =
+        if let Targets::Matching(_) = targets { tx.newest_with(&keys)? } else { HashMap::new() };
     let mut accepted = Vec::new();
     let mut refusals = Vec::new();
     for job in jobs {
-        match objection(action, &job, &mut holders) {
+        match objection(action, &job, &newest, &mut holders) {
             Some(why) => refusals.push(format!("job {} {why}", job.id)),
             None => accepted.push(job),
         }
@@ -209,14 +209,23 @@ fn change(
 }
 
 /// A job that is to run again becomes the holder of its key.
-fn objection(action: Action, job: &Job, holders: &mut HashMap<String, JobId>) -> Option<String> {
+fn objection(
+    action: Action,
+    job: &Job,
+    newest: &HashMap<String, JobId>,
+    holders: &mut HashMap<String, JobId>,
+) -> Option<String> {
     match (action, job.state) {
         (Action::RunNow, State::Running) => Some("is running already".into()),
         (Action::RunNow, State::Succeeded) => {
             Some("has succeeded; add it again to repeat it".into())
         }
         (Action::RunNow, State::Failed | State::Cancelled) => {
-            let holder = *holders.entry(job.key.clone()?).or_insert(job.id);
+            let key = job.key.clone()?;
+            if let Some(newer) = newest.get(&key).filter(|&&newest| newest > job.id) {
+                return Some(format!("has the same key as job {newer}, which is newer"));
+            }
+            let holder = *holders.entry(key).or_insert(job.id);
             (holder != job.id)
                 .then(|| format!("has the same key as job {holder}, which has not ended"))
         }

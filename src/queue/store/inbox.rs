@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::add::{Added, Due, NewJob, SPECS, make_jobs};
 use super::connection::{Table, tuple};
-use super::dialect::Merge;
+use super::dialect::{Dialect, Merge};
 use super::read::read_body;
 use super::select::Conditions;
 use super::transaction::Transaction;
@@ -30,6 +30,7 @@ pub(super) const A_WAITING_ROW: &str =
 /// How much one transaction takes on.
 const MOST_ROWS: i64 = 512;
 const MOST_BYTES: i64 = 16 << 20;
+const PER_STATEMENT: usize = 32;
 
 pub struct Definition {
     pub name: String,
@@ -114,7 +115,7 @@ impl Store {
 
     /// Turns the first rows of a name into jobs. The transaction that adds a job also deletes its
     /// row, so that happens exactly once. The inner error says why the definition is of no use.
-    pub fn empty_inbox(&mut self, name: &str) -> Result<Result<(), Unreadable>> {
+    pub fn add_from_inbox(&mut self, name: &str) -> Result<Result<(), Unreadable>> {
         self.write(|tx| {
             let sql = "SELECT name, command, body FROM retry_definitions WHERE name = ?";
             match tx.db.rows(sql, &values![name], read_definition)?.pop() {
@@ -165,7 +166,26 @@ fn add_requested(tx: &mut Transaction, name: &str, command: &[u8], spec: JobSpec
 
     let rows: Vec<_> = requests.iter().map(|request| request.id).collect();
     tx.is_news |= !rows.is_empty();
-    tx.db.rows_by_id("DELETE FROM retry_inbox WHERE id IN (ids)", &rows, |_| ()).map(drop)
+    delete_requests(tx, &rows)
+}
+
+fn delete_requests(tx: &mut Transaction, ids: &[i64]) -> Result<()> {
+    if tx.db.dialect != Dialect::MySql {
+        return tx
+            .db
+            .rows_by_id("DELETE FROM retry_inbox WHERE id IN (ids)", ids, |_| ())
+            .map(drop);
+    }
+    // Given a list, MySQL may scan a small table, and wait for the rows that an application has not
+    // committed yet. This join touches no other row.
+    for ids in ids.chunks(PER_STATEMENT) {
+        let sql = format!(
+            "DELETE i FROM ({}) chosen STRAIGHT_JOIN retry_inbox i FORCE INDEX (PRIMARY) ON i.id = chosen.id",
+            vec!["SELECT CAST(? AS SIGNED) AS id"; ids.len()].join(" UNION ALL ")
+        );
+        tx.db.execute(&sql, &Vec::from_iter(ids.iter().map(|&id| id.into())))?;
+    }
+    Ok(())
 }
 
 fn lock_requests(tx: &mut Transaction, name: &str) -> Result<Vec<Request>> {
@@ -203,7 +223,7 @@ fn as_key(bytes: Vec<u8>) -> String {
 
 /// From each row to its job. They stay inside the database, so a slow link cannot hold this up.
 fn copy_payloads(tx: &mut Transaction, rows_and_jobs: &[(i64, JobId)]) -> Result<()> {
-    for pairs in rows_and_jobs.chunks(32) {
+    for pairs in rows_and_jobs.chunks(PER_STATEMENT) {
         let sql = format!(
             "INSERT INTO retry_inputs (recipe, part, data) SELECT CASE id {}END, 0, {} \
              FROM retry_inbox WHERE id IN {}",

@@ -2,17 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::transaction::Transaction;
 use super::value::{Row, values};
-use super::{Location, Store};
+use super::{Location, Refused, STRIDE, Store};
 use crate::queue::job::{Job, State};
 use crate::queue::selector::Targets;
 
 impl Store {
-    /// Deletes those of the jobs that have ended, and returns how many.
+    /// Deletes those of the jobs that have ended, and returns how many. If an id names one that has
+    /// not, nothing is deleted.
     pub fn prune(&mut self, targets: &Targets) -> Result<u64> {
+        if let Targets::Ids(ids) = targets {
+            for ids in ids.chunks(STRIDE) {
+                if let Some(job) = self.jobs(ids)?.iter().find(|job| !job.state.has_ended()) {
+                    bail!(Refused(format!("job {} has not ended; cancel it first", job.id)));
+                }
+            }
+        }
         let mut deleted = 0;
         self.in_strides(targets, &State::ENDED, delete, |count| deleted += count)?;
         self.write(|tx| {

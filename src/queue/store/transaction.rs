@@ -152,6 +152,15 @@ impl<'a> Transaction<'a> {
         Ok(self.db.rows_by_id(&sql, keys, |row| (row.get(), row.get()))?.into_iter().collect())
     }
 
+    /// For each of these keys, the last job that was added with it.
+    pub fn newest_with(&mut self, keys: &[&str]) -> Result<HashMap<String, JobId>> {
+        let sql = format!(
+            "SELECT job_key, MAX(id) FROM retry_jobs {} WHERE job_key IN (ids) GROUP BY job_key",
+            self.db.dialect.using("retry_jobs_key")
+        );
+        Ok(self.db.rows_by_id(&sql, keys, |row| (row.get(), row.get()))?.into_iter().collect())
+    }
+
     pub fn commit(self, location: &Location) -> Result<()> {
         groups::save(self.db, &self.counts)?;
         let activity = values![self.now.minute(), self.succeeded, self.failed];

@@ -20,7 +20,7 @@ pub const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 const WORKERS: Table = Table {
     name: "retry_workers",
     columns: "id, label, slots, lease_ms, lease_ends_at, serves, held",
-    merge: Some(("id", "lease_ends_at, held", Merge::Replace)),
+    merge: Some(("id", "lease_ends_at, serves, held", Merge::Replace)),
 };
 
 /// What a worker says of itself.
@@ -39,6 +39,8 @@ pub struct WorkerInfo {
 pub struct Serves(pub Option<Vec<String>>);
 
 impl Serves {
+    pub const NOTHING: Self = Self(Some(Vec::new()));
+
     pub fn name(&self, name: &str) -> bool {
         self.0.as_ref().is_none_or(|names| names.iter().any(|served| served == name))
     }

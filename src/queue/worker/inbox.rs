@@ -29,7 +29,7 @@ pub fn visit(store: &mut Store, serves: &Serves, notices: &mut Notices) -> Resul
     // So that no name is always the one for which time runs out.
     fastrand::shuffle(&mut names);
     for (name, _) in names.iter().filter(|(_, has_rows)| *has_rows) {
-        let why = match store.empty_inbox(name) {
+        let why = match store.add_from_inbox(name) {
             Ok(Ok(())) => {
                 visit = Visit { had_rows: true, again_in: Some(RECHECK) };
                 if started.elapsed() > LONGEST_VISIT {

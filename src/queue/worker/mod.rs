@@ -100,11 +100,10 @@ impl Work {
             self.reporting.logger,
         );
         let label = format!("{}:{}", sys::host_name(), Pid::own().number());
-        let serves = Serves(match &self.scope {
-            Scope::Names(names) if names.is_empty() => None,
-            Scope::Names(names) => Some(names.clone()),
-            Scope::Job(_) => Some(Vec::new()),
-        });
+        let serves = match &self.scope {
+            Scope::Names(names) => Serves(Some(names.clone()).filter(|names| !names.is_empty())),
+            Scope::Job(_) => Serves::NOTHING,
+        };
         let names = serves.0.clone().unwrap_or_default();
         let info =
             WorkerInfo { id: new_id()?, label, slots, lease: self.lease, serves, held: Vec::new() };
@@ -183,6 +182,8 @@ impl Worker {
 
     fn wind_down(&mut self) {
         self.was_signalled = true;
+        // So that others soon see that it takes no more jobs.
+        self.heartbeat_at = Instant::now();
         self.jobs.give_back_unstarted();
         match self.stage {
             // The engine has passed the signal on.
@@ -252,6 +253,7 @@ impl Worker {
         }
         self.client.send(Request {
             is_heartbeat: self.heartbeat_at <= now,
+            is_finishing: self.stage == Stage::Finishing,
             leaves: self.is_leaving(),
             demand: self.demand(),
             updates: std::mem::take(&mut self.jobs.unsent),

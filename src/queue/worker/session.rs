@@ -9,14 +9,14 @@ use super::Scope;
 use super::inbox::{self, Visit};
 use super::notices::Notices;
 use super::plan::{Plan, RECHECK, Waiters};
-use crate::gate::Permit;
+use crate::gate::{self, Gatekeeper, Permit};
 use crate::policy::Exit;
 use crate::queue::format::{Unreadable, unpack_gates};
 use crate::queue::job::{ClaimId, GroupId, Job};
 use crate::queue::report::{JobOutcome, Report};
 use crate::queue::rescue::Rescuer;
 use crate::queue::store::{
-    Claim, Demand, Holding, Order, Store, Synced, Update, Updates, WorkerInfo, is_bad_data,
+    Claim, Demand, Holding, Order, Serves, Store, Synced, Update, Updates, WorkerInfo, is_bad_data,
 };
 use crate::report::Level;
 
@@ -24,6 +24,8 @@ use crate::report::Level;
 pub struct Request {
     /// Renew the lease even with nothing to hand in, and look for lost workers.
     pub is_heartbeat: bool,
+    /// The worker will take no further job.
+    pub is_finishing: bool,
     /// The worker holds nothing more, and is about to exit.
     pub leaves: bool,
     pub updates: Updates,
@@ -88,12 +90,15 @@ impl Session {
     }
 
     fn sync(&mut self, request: &Request) -> Result<Reply> {
+        if request.is_finishing {
+            self.worker.serves = Serves::NOTHING;
+        }
         if request.is_heartbeat {
             self.failed.extend(self.rescuer.rescue(&mut self.store, Some(&self.worker.id))?);
             self.notices.check_circuits(&mut self.store)?;
         }
         let inbox = match self.scope {
-            Scope::Names(_) if !request.leaves => {
+            Scope::Names(_) if !request.is_finishing => {
                 inbox::visit(&mut self.store, &self.worker.serves, &mut self.notices)?
             }
             _ => Visit::default(),
@@ -164,11 +169,16 @@ impl Session {
             self.notices.error(format!("job {}: {why}", job.id));
             self.failed.push(job);
         }
-        let with_permit = |claim: Claim| {
-            let permit = plan.permits.get_mut(&claim.job.group()).and_then(VecDeque::pop_front);
-            (claim, permit)
-        };
-        let claims = claimed.claims.into_iter().map(with_permit).collect();
+        let mut claims = Vec::new();
+        for claim in claimed.claims {
+            let permits = plan.permits.get_mut(&claim.job.group());
+            let permit = permits.filter(|_| !claim.is_for_on_retry()).and_then(VecDeque::pop_front);
+            claims.push((claim, permit));
+        }
+        for unused in std::mem::take(&mut plan.permits).into_values().flatten().rev() {
+            // If the state cannot be written, the next to ask the gates finds that out.
+            let _ = Gatekeeper::new(gate::Files).give_back(unused);
+        }
         Ok(Reply { is_renewed, claims, holdings, ..Reply::default() })
     }
 

@@ -7,9 +7,9 @@ CREATE TABLE retry_gates (name TEXT COLLATE "C" PRIMARY KEY, records TEXT NOT NU
 CREATE TABLE retry_definitions (name TEXT COLLATE "C" PRIMARY KEY, command BYTEA NOT NULL, body BYTEA NOT NULL);
 CREATE TABLE retry_inbox (
     id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name TEXT COLLATE "C" NOT NULL, payload TEXT, job_key TEXT,
-    CONSTRAINT name_is_1_to_255_bytes CHECK (octet_length(name) BETWEEN 1 AND 255),
-    CONSTRAINT job_key_is_at_most_255_bytes CHECK (octet_length(job_key) <= 255),
-    CONSTRAINT payload_is_at_most_16_mib CHECK (octet_length(payload) <= 16777216),
+    CONSTRAINT name_is_1_to_255_bytes CHECK (octet_length(convert_to(name, 'UTF8')) BETWEEN 1 AND 255),
+    CONSTRAINT job_key_is_at_most_255_bytes CHECK (octet_length(convert_to(job_key, 'UTF8')) <= 255),
+    CONSTRAINT payload_is_at_most_16_mib CHECK (octet_length(convert_to(payload, 'UTF8')) <= 16777216),
     -- Always true. Unlike a trigger it needs no function, so a dump of just the tables keeps it.
     CONSTRAINT wakes_workers CHECK (pg_notify('retry_queue', '')::text = '')
 );
