@@ -3,8 +3,8 @@
 //! Imports point down this list, never up: `cli`; `queue`; `single` and `batch`; `wait`;
 //! `report`; `engine`; `gate`, `probe` and `supervisor`; `streams`; `sys`; `run`; `policy`.
 
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-compile_error!("retry runs on Linux and macOS. On Windows, build and run it inside WSL.");
+#[cfg(not(any(target_os = "linux", target_os = "macos", target_os = "freebsd")))]
+compile_error!("retry runs on Linux, macOS and FreeBSD. On Windows, build and run it inside WSL.");
 
 // Left out on Windows, so that the message above is the only error there.
 #[cfg(unix)]

@@ -242,6 +242,7 @@ impl Engine {
                 self.dispatch(key, Event::Unrepeatable(Stop::Committed));
                 self.steps.push_back(Step::Committed(key));
             }
+            Incident::InputTaken => self.dispatch(key, Event::Unrepeatable(Stop::InputTaken)),
             Incident::InputFailed(why) => self.dispatch(key, Event::Unrepeatable(Stop::Error(why))),
             Incident::HeldLong | Incident::LogFailed(_) | Incident::MayNotSignal(_) => {}
         }

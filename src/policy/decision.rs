@@ -53,6 +53,8 @@ pub enum Stop {
     },
     /// Its input or output outgrew the spool, so it cannot be repeated.
     Committed,
+    /// It has read from a pipe that our caller shares, on a system that cannot record that.
+    InputTaken,
     ReaderGone,
     /// By a concurrency limit or a circuit, as described.
     TurnedAway(String),
@@ -68,7 +70,7 @@ impl Stop {
             Self::Rule(_) => "not_retryable",
             Self::OutOfTime => "total_timeout",
             Self::AskedTooLong { .. } => "delay_too_long",
-            Self::Committed => "committed",
+            Self::Committed | Self::InputTaken => "committed",
             Self::ReaderGone => "reader_gone",
             Self::TurnedAway(_) => "turned_away",
             Self::Error(_) => "error",
@@ -89,6 +91,9 @@ impl fmt::Display for Stop {
                 show(*max_delay)
             ),
             Self::Committed => f.write_str("it outgrew the spool, so it cannot be repeated"),
+            Self::InputTaken => f.write_str(
+                "it read from a pipe that the calling script shares; to replay that, write `cat | retry ...`",
+            ),
             Self::ReaderGone => f.write_str("the reader of stdout has gone"),
             Self::TurnedAway(why) | Self::Error(why) => f.write_str(why),
         }

@@ -249,7 +249,7 @@ impl Notices {
                 (Level::Warning, text.into())
             }
             // Input that failed ends the run, with a notice of its own.
-            Incident::HeldLong | Incident::InputFailed(_) => return,
+            Incident::HeldLong | Incident::InputFailed(_) | Incident::InputTaken => return,
             Incident::LogFailed(error) => {
                 (Level::Error, format!("cannot write to the --log-dir: {error}"))
             }

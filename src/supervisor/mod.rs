@@ -114,6 +114,8 @@ pub enum Incident {
     Overflow(String),
     HeldLong,
     InputFailed(String),
+    /// It has read from a stdin that was not recorded.
+    InputTaken,
     LogFailed(io::Error),
     /// With the process's id.
     MayNotSignal(i32),

@@ -79,6 +79,8 @@ impl Sandbox {
         ];
         let inherited = env::var_os("PATH").unwrap();
         let path = env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap();
+        // For an orphan that must still be found. macOS traces it by its environment alone.
+        let clear_env = if cfg!(like_macos) { "env" } else { "env -i" };
         // Nothing else is inherited: not `CI`, `RETRY_*`, a proxy or a choice of colours.
         Self { root: Rc::new(root), env: Vec::new() }
             .env("PATH", path)
@@ -86,6 +88,7 @@ impl Sandbox {
             .env("HOME", &top)
             .env("TMPDIR", top.join("tmp"))
             .env("XDG_STATE_HOME", top.join("state"))
+            .env("CLEAR_ENV", clear_env)
             .env("LC_ALL", "C")
             .env("TERM", "xterm")
     }

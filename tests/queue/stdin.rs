@@ -40,11 +40,12 @@ fn input_for_add_alone_is_stored() {
         "(sleep 0.5; echo in) | retry-queue add cat",
         "echo in | timeout 60 retry-queue add cat",
         "retry-queue add cat <file",
+        #[cfg(not(like_macos))] // Dash's here-document is copied with `tee(2)`.
         "retry-queue add cat <<END\nin\nEND",
     ];
     queue.write("file", "in\n").write("script", lines.join("\n") + "\n:");
     queue.sh("bash script && dash script").code(0).stderr_lacks("stdin");
-    assert_eq!(inputs(&queue), ["in\n"; 14]);
+    assert_eq!(inputs(&queue), vec!["in\n"; 2 * lines.len()]);
 }
 
 #[test]
@@ -58,7 +59,11 @@ fn a_loop_keeps_its_input() {
     assert_eq!(inputs(&queue), [""; 20]);
     // Dash gives no sign of whether a here-document is the loop's, so it is copied but not taken.
     queue.write("script", "while read line; do retry-queue add true; done <<END\na\nb\nEND");
-    queue.sh("dash script").stdout("21\n22\n").stderr_lacks("stdin");
+    if cfg!(like_macos) {
+        queue.sh("dash script").code(125).stdout("").stderr_has("give --stdin - or </dev/null");
+    } else {
+        queue.sh("dash script").stdout("21\n22\n").stderr_lacks("stdin");
+    }
 }
 
 #[test]

@@ -305,7 +305,7 @@ fn the_total_timeout_bounds_the_batch() {
 fn a_timeout_ends_only_its_own_items_tree() {
     sh_timed(
         "seq 2 | retry --each - -j 2 -a 1 --attempt-timeout $LIMIT -c '
-             (env -i SANDBOX=$SANDBOX setsid $(type -P hang) pid$1 &); await test -s pid1 -a -s pid2
+             ($CLEAR_ENV SANDBOX=$SANDBOX setsid $(type -P hang) pid$1 &); await test -s pid1 -a -s pid2
              if [ $1 = 1 ]; then await grep -q success events; touch ready; hang; fi' --events events",
     )
     .code(123)

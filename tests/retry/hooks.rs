@@ -119,6 +119,6 @@ fn the_id_lasts_for_one_run() {
 #[test]
 fn variables_that_do_not_apply_are_unset_under_an_outer_retry() {
     sh("echo x | retry --each - --total-timeout 1h -d 0 \
-            --on-retry 'retry --forever env | grep -o ^RETRY_[A-Z_]* | sort >names' flaky 1")
+            --on-retry 'retry --forever env | grep -o ^RETRY_[A-Z_]* | grep -vx RETRY_MARK | sort >names' flaky 1")
     .file("names", "RETRY_ATTEMPT\nRETRY_ID\n");
 }

@@ -26,6 +26,7 @@ mod stdin;
 mod stdout;
 mod terminal;
 mod timeouts;
+mod unixes;
 mod usage;
 mod volume;
 mod waiting;

@@ -127,9 +127,13 @@ fn user_signals_go_to_the_command_and_cancel_nothing() {
 
 #[test]
 fn every_other_signal_reaches_the_command() {
-    let names =
-        ["WINCH", "ALRM", "PWR", "RTMIN+3", "URG", "VTALRM", "ABRT", "TTIN", "XCPU", "CONT"];
-    let traps = names.map(|name| format!("trap 'echo {name} >>log' {name}\n")).concat();
+    let mut names = vec!["WINCH", "ALRM", "PWR", "RTMIN+3", "URG", "VTALRM", "ABRT", "CONT"];
+    // macOS cannot tell these from the kernel's own, which concern `retry` itself.
+    if !cfg!(like_macos) {
+        names.extend(["TTIN", "XCPU"]);
+    }
+    let traps: String =
+        names.iter().map(|name| format!("trap 'echo {name} >>log' {name}\n")).collect();
     let sandbox = Sandbox::new();
     sandbox.write("command", traps + "hang pid & until wait; do :; done");
     let job = sandbox.spawn("exec retry bash command");
@@ -268,6 +272,7 @@ fn tstp_suspends_the_command_too() {
 }
 
 #[test]
+#[cfg(not(like_macos))] // macOS has no parent-death signal.
 fn the_command_does_not_outlive_a_killed_retry() {
     let (_, job) = started("exec retry hang pid");
     job.signal(Signal::KILL);

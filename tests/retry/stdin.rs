@@ -17,6 +17,7 @@ fn a_pipe_is_replayed() {
 }
 
 #[test]
+#[cfg(not(like_macos))] // Replaying a shared pipe takes `tee(2)`.
 fn a_replay_goes_on_where_the_recording_ends() {
     sh("seq 9 | { retry -qa 3 -d 0 --live -c \
             'for _ in $(seq $RETRY_ATTEMPT); do read n; printf $n; done; echo; false'; cat; }")
@@ -36,6 +37,21 @@ fn a_loop_keeps_its_input() {
 }
 
 #[test]
+#[cfg(like_macos)]
+fn a_shared_pipe_that_cannot_be_recorded_is_retried_only_while_unread() {
+    let filled = "seq 3 | { await bash -c 'read -t 0';";
+    sh(&format!("{filled} retry -qd 0 flaky 2; cat; }}")).stdout("v3\n1\n2\n3\n").runs(3);
+    sh(&format!("{filled} retry head -c 2; cat; }}")).stdout("1\n2\n3\n").stderr("");
+    sh(&format!("{filled} retry -d 0 -c 'read n; echo >>runs; exit 7'; echo $?; cat; }}"))
+        .runs(1)
+        .stdout("7\n2\n3\n")
+        .stderr_has("write `cat | retry");
+    sh("seq 3 | { cat | retry -a 2 -d 0 --live -c 'wc -l; false'; }").stdout("3\n3\n");
+    sh(": | { cat; retry -qd 0 -c 'cat; flaky 1'; :; }").stdout("v2\n");
+}
+
+#[test]
+#[cfg(not(like_macos))] // Replaying a shared pipe takes `tee(2)`.
 fn exactly_the_unread_bytes_are_left() {
     for size in [1, 4095, 4096, 4097, 65535, 65536, 65537, 300_000, 1 << 20, 3_000_001] {
         sh(&format!(
@@ -47,9 +63,12 @@ fn exactly_the_unread_bytes_are_left() {
 
 #[test]
 fn a_loop_that_reads_in_large_pieces_gets_every_byte() {
-    for command in
-        ["head -c 300000", "retry head -c 300000", "-qd 0 -c 'head -c 300000; flaky 1 >/dev/null'"]
-    {
+    for command in [
+        "head -c 300000",
+        "retry head -c 300000",
+        #[cfg(not(like_macos))] // Replaying a shared pipe takes `tee(2)`.
+        "-qd 0 -c 'head -c 300000; flaky 1 >/dev/null'",
+    ] {
         sh(&format!("seq 1000000 | while retry {command} >p; [ -s p ]; do cat p; done | cmp - <(seq 1000000)"))
             .code(0);
     }
@@ -78,6 +97,7 @@ fn a_pipe_that_an_argument_names_is_replayed() {
     sh(&format!("retry {count} <(seq 50000) --file=<(seq 3)")).stdout("50000\n3\n50000\n3\n");
     sh(&format!("retry {count} /proc/self/fd/7 7< <(seq 400000)")).stdout("400000\n400000\n");
     sh(&format!("retry --no-replay {count} <(seq 3)")).stdout("3\n0\n");
+    #[cfg(not(like_macos))] // Without `tee(2)` it is read ahead.
     sh("{ retry -qd 0 -c 'head -c 2 /dev/fd/7; false'; cat <&7; } 7< <(seq 3)").stdout("1\n2\n3\n");
     sh("retry cp <(echo hi) >(cat >got); await test -s got").file("got", "hi\n");
 }
@@ -112,6 +132,7 @@ fn input_reaches_the_command_as_it_comes() {
 }
 
 #[test]
+#[cfg(not(like_macos))] // Replaying a shared pipe takes `tee(2)`.
 fn a_command_may_close_its_stdin() {
     sh("seq 3 | { retry -qa 2 -d 0 -c 'read n; exec <&-; echo $n; false'; cat; }")
         .stdout("1\n2\n3\n");

@@ -44,7 +44,7 @@ fn the_whole_tree_is_gone_before_the_next_attempt() {
         "retry -a 2 -d 0 --attempt-timeout $LIMIT --kill-after 1h --on-retry 'gone pids; echo $? >left' -c '
              [ $RETRY_ATTEMPT = 1 ] || exit 7
              hang pids & setsid hang pids & (hang pids &); (setsid hang pids &)
-             (env -i SANDBOX=$SANDBOX setsid $(type -P hang) pids &)
+             ($CLEAR_ENV SANDBOX=$SANDBOX setsid $(type -P hang) pids &)
              await has-lines 5 pids; touch ready; wait'",
     )
     .file("left", "0\n");
@@ -61,7 +61,7 @@ fn a_timeout_spares_the_orphans_of_a_service_that_was_started_before_exec() {
     sh_timed(
         "(await test -e begun; (setsid hang service &)) &
          exec retry -a 1 --attempt-timeout $LIMIT -c 'touch begun
-             (env -i SANDBOX=$SANDBOX setsid $(type -P hang) own &)
+             ($CLEAR_ENV SANDBOX=$SANDBOX setsid $(type -P hang) own &)
              await test -s own -a -s service; touch ready; hang'",
     )
     .code(124)

@@ -188,8 +188,17 @@ impl Capture {
         }
     }
 
+    pub fn forward_keys(&mut self) {
+        if let (Some(pty), Some(our_end)) = (&mut self.pty, &self.pipe) {
+            pty.forward_keys(our_end.as_fd());
+        }
+    }
+
     /// Takes in what the ended child left in the pipe, but does not wait for a daemon's output.
     pub fn drain(&mut self, buffer: &mut Vec<u8>) {
+        if let Some(_kept_until_read) = self.pty.as_mut().and_then(PtyMirror::take_child_end) {
+            self.drain(buffer);
+        }
         let Some(pipe) = &self.pipe else { return };
         // Asked first: with no writer left, the count below is final.
         let is_closed = Interest::HangUp.is_met(pipe.as_fd());

@@ -15,6 +15,9 @@ use crate::sys::{self, Mark, Pid, Received};
 /// How long output may be held before the user hears why none has appeared.
 const LONG_HOLD: Duration = Duration::from_secs(10);
 
+/// How often to look for the end of an orphan, where it is no child of ours.
+const RECHECK: Duration = Duration::from_millis(20);
+
 #[derive(Clone, Copy)]
 enum State {
     Running,
@@ -56,7 +59,7 @@ impl Child {
         Ok(Self {
             started: stdio.last_output,
             stdio,
-            tree: Tree::new(pid, spec.launch.group, mark),
+            tree: Tree::new(pid, spec.launch.group, mark.or(Mark::implied_by(pid))),
             state: State::Running,
             limits: spec.limits,
             exit: None,
@@ -161,7 +164,7 @@ impl Child {
 
     pub fn wake_at(&self) -> Option<Instant> {
         let recheck =
-            sys::RECHECK.filter(|_| self.exit.is_some()).map(|soon| Instant::now() + soon);
+            (!sys::ADOPTS_ORPHANS && self.exit.is_some()).then(|| Instant::now() + RECHECK);
         let change = match self.state {
             State::Running | State::Cancelled(_) => self.next_limit().map(|(at, _)| at),
             State::Lingering { until: at, .. } | State::Terminating { kill_at: at } => Some(at),
@@ -176,8 +179,8 @@ impl Child {
             self.incidents.push(Incident::HeldLong);
             self.was_held_long = true;
         }
-        // We adopt orphans, so a tree's last process ends as our child and we get to reap it.
-        let may_be_gone = self.exit.is_some() && (has_reaped || sys::RECHECK.is_some());
+        // Where we adopt orphans, a tree's last process ends as our child and we get to reap it.
+        let may_be_gone = self.exit.is_some() && (has_reaped || !sys::ADOPTS_ORPHANS);
         if may_be_gone && matches!(self.state, State::Lingering { .. } | State::Terminating { .. })
         {
             self.tree.signal_latecomers(self.died_of(), table);

@@ -8,7 +8,7 @@ use super::replay::Replay;
 use super::transfer;
 use crate::streams::Slice;
 use crate::supervisor::Incident;
-use crate::sys::{self, Interest, Writer};
+use crate::sys::{self, Interest, LentPipe, Writer};
 
 pub struct Feed {
     /// The descriptor under which the child has the pipe.
@@ -22,6 +22,7 @@ pub struct Feed {
 enum Source {
     Given(Slice),
     Replay(Replay),
+    Lent(LentPipe),
 }
 
 /// What a feed needs before it can go on.
@@ -38,22 +39,28 @@ pub enum Need {
 }
 
 impl Feed {
+    /// Returns the child's end of the pipe too.
     pub fn given(bytes: Slice) -> io::Result<(Self, OwnedFd)> {
-        Self::new(0, Source::Given(bytes))
+        let (theirs, ours) = sys::pipe()?;
+        Ok((Self::new(0, Some(ours), Source::Given(bytes))?, theirs))
     }
 
-    pub fn replay(number: RawFd, replay: Replay) -> io::Result<(Self, OwnedFd)> {
-        let (feed, theirs) = Self::new(number, Source::Replay(replay))?;
+    pub fn replay(number: RawFd, mut replay: Replay) -> io::Result<(Self, OwnedFd)> {
+        let (theirs, ours) = sys::pipe()?;
+        replay.keep_read_end(&theirs)?;
         // The smallest pipe is full with any input in it, so `poll` tells when it has been read.
         sys::resize_pipe(theirs.as_fd(), 1);
-        Ok((feed, theirs))
+        Ok((Self::new(number, Some(ours), Source::Replay(replay))?, theirs))
     }
 
-    /// Returns the child's end of the pipe too.
-    fn new(number: RawFd, source: Source) -> io::Result<(Self, OwnedFd)> {
-        let (theirs, ours) = sys::pipe()?;
-        let pipe = Some(Writer::own_pipe(ours)?);
-        Ok((Self { number, pipe, source, need: Need::Room, incidents: Vec::new() }, theirs))
+    pub fn lend_stdin() -> io::Result<(Self, OwnedFd)> {
+        let feed = Self::new(0, None, Source::Lent(LentPipe::now(sys::STDIN)?))?;
+        Ok((feed, sys::STDIN.try_clone_to_owned()?))
+    }
+
+    fn new(number: RawFd, write_end: Option<OwnedFd>, source: Source) -> io::Result<Self> {
+        let pipe = write_end.map(Writer::own_pipe).transpose()?;
+        Ok(Self { number, pipe, source, need: Need::Room, incidents: Vec::new() })
     }
 
     pub fn waits_on(&self) -> Option<(BorrowedFd<'_>, Interest)> {
@@ -81,6 +88,7 @@ impl Feed {
             Source::Given(rest) if rest.size() == 0 => Ok(Need::Nothing),
             Source::Given(rest) => transfer::write_some(rest, pipe).map(|_| Need::Room),
             Source::Replay(replay) => replay.step(pipe, self.need, buffer),
+            Source::Lent(_) => Ok(Need::Nothing),
         };
         self.note(need);
         if let Need::Nothing = self.need {
@@ -90,6 +98,9 @@ impl Feed {
 
     /// Takes from the source what the child has read, and no more.
     pub fn close(&mut self, buffer: &mut Vec<u8>) {
+        if matches!(self.source, Source::Lent(pipe) if pipe.has_been_read()) {
+            self.incidents.push(Incident::InputTaken);
+        }
         let result = match (self.pipe.take(), &mut self.source) {
             (Some(pipe), Source::Replay(replay)) => replay.take_what_was_read(&pipe, buffer),
             _ => Ok(()),

@@ -14,7 +14,7 @@ use rustix::fs::{SeekFrom, seek};
 use super::feed::{Feed, Need};
 use super::transfer::{self, BUSY, WIDE};
 use crate::streams::{CHUNK, Spool};
-use crate::sys::{self, Kind, Peeked, Peeker, Writer};
+use crate::sys::{self, Kind, LentPipe, Peeked, Peeker, Writer};
 
 /// An input that we inherited, in the form that lets each child read it from the same point.
 #[derive(Clone)]
@@ -26,13 +26,21 @@ pub struct Replayable {
 
 #[derive(Clone)]
 enum Source {
-    File { file: BorrowedFd<'static>, start: u64 },
+    File {
+        file: BorrowedFd<'static>,
+        start: u64,
+    },
     Stream(Rc<RefCell<Recording>>),
+    /// Stdin itself, which serves only until a child has read some of it.
+    Lent,
 }
 
 impl Replayable {
     /// `None` for a terminal or a device, which is simply inherited.
     pub fn stdin(spool_limit: Option<u64>) -> Option<Self> {
+        if LentPipe::suits_stdin() {
+            return Some(Self { source: Source::Lent, is_shared: false });
+        }
         Self::of(sys::STDIN, spool_limit)
     }
 
@@ -80,12 +88,14 @@ impl Replayable {
             Source::File { file, start } => {
                 return Ok(seek(file, SeekFrom::Start(*start)).map(|_| None)?);
             }
+            Source::Lent => return Feed::lend_stdin().map(Some),
             Source::Stream(recording) => recording,
         };
         recording.borrow_mut().is_on &= self.is_shared || !is_last;
         let number = recording.borrow().peeker.source().as_raw_fd();
-        Feed::replay(number, Replay { recording: recording.clone(), fed: 0, is_wide: false })
-            .map(Some)
+        let replay =
+            Replay { recording: recording.clone(), fed: 0, is_wide: false, read_end: None };
+        Feed::replay(number, replay).map(Some)
     }
 }
 
@@ -131,9 +141,19 @@ pub struct Replay {
     /// How much of the stream has been put in the child's pipe.
     fed: u64,
     is_wide: bool,
+    read_end: Option<OwnedFd>,
 }
 
 impl Replay {
+    /// Outside Linux only the read end of the child's pipe tells what is unread. That matters for a
+    /// socket, which can be peeked at there too.
+    pub fn keep_read_end(&mut self, read_end: &OwnedFd) -> io::Result<()> {
+        if Kind::of(self.recording.borrow().peeker.source()) == Kind::Socket {
+            self.read_end = Some(read_end.try_clone()?);
+        }
+        Ok(())
+    }
+
     /// What to wait on for more input, unless another item of a batch has taken more meanwhile.
     pub fn source(&self) -> Option<BorrowedFd<'static>> {
         let recording = self.recording.borrow();
@@ -187,7 +207,10 @@ impl Replay {
         let mut recording = self.recording.borrow_mut();
         if self.fed > recording.taken {
             let copied = (self.fed - recording.taken) as usize;
-            let read = copied.saturating_sub(sys::unread(pipe.as_fd()));
+            let read = copied.saturating_sub(match &self.read_end {
+                Some(read_end) => sys::unread(read_end.as_fd()),
+                None => sys::unread_at_other_end(pipe.as_fd()),
+            });
             self.fed -= (read - recording.take(read, buffer)?) as u64;
         }
         Ok(())

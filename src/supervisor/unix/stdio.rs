@@ -127,8 +127,8 @@ impl Stdio {
         match source {
             Source::Input(index) => self.feeds[index].pump(buffer),
             Source::Keyboard(stream) => {
-                if let Some(Capture { pty: Some(pty), .. }) = &mut self.captures[stream] {
-                    pty.forward_keys();
+                if let Some(capture) = &mut self.captures[stream] {
+                    capture.forward_keys();
                 }
             }
             Source::Output(stream) => {

@@ -1,6 +1,6 @@
 //! A snapshot of the system's processes.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
 use crate::policy::Signal;
@@ -11,7 +11,7 @@ use crate::sys::{self, Mark, Pid, Process};
 pub struct Table {
     rows: OnceCell<Vec<Process>>,
     by_parent: OnceCell<HashMap<Option<Pid>, Vec<Process>>>,
-    marks: OnceCell<HashMap<Pid, Option<Mark>>>,
+    marks: RefCell<HashMap<Pid, Option<Mark>>>,
 }
 
 impl Table {
@@ -39,12 +39,8 @@ impl Table {
         by_parent.get(&Some(parent)).map_or(&[], Vec::as_slice)
     }
 
-    /// The mark of a child of our own.
-    pub fn mark_of(&self, child: Pid) -> Option<Mark> {
-        let read = |process: &Process| (process.pid, Mark::of(process.pid));
-        let marks =
-            self.marks.get_or_init(|| self.children_of(Pid::own()).iter().map(read).collect());
-        *marks.get(&child)?
+    pub fn mark_of(&self, pid: Pid) -> Option<Mark> {
+        *self.marks.borrow_mut().entry(pid).or_insert_with(|| Mark::of(pid))
     }
 
     /// The living processes among these and their descendants, parents first.
@@ -72,20 +68,12 @@ pub fn kill_leftovers(variable: &str, values: &[String]) -> usize {
         return 0;
     }
     let is_marked = |process: &Process| {
-        let environment = sys::environment_of(process.pid).unwrap_or_default();
-        let is_listed = |found| values.iter().any(|value| value == found);
-        process.pid != Pid::own() && value_of(variable, &environment).is_some_and(is_listed)
+        process.pid != Pid::own()
+            && sys::variable_of(process.pid, variable).is_some_and(|found| values.contains(&found))
     };
     let leftovers = Table::default().families(is_marked);
     for leftover in &leftovers {
         let _ = leftover.pid.signal(Signal::KILL);
     }
     leftovers.len()
-}
-
-fn value_of<'a>(name: &str, environment: &'a [u8]) -> Option<&'a str> {
-    let mut entries = environment.split(|&byte| byte == 0);
-    let value =
-        entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
-    str::from_utf8(value).ok()
 }

@@ -88,12 +88,13 @@ impl Tree {
         if self.group == Group::Own && process.group == Some(self.root) {
             return true;
         }
-        if process.parent != Some(us) {
+        let is_adopted = process.parent == Some(us);
+        if sys::ADOPTS_ORPHANS && !is_adopted {
             return false;
         }
         match (self.mark, table.mark_of(process.pid)) {
             (Some(ours), Some(theirs)) if theirs.is_known() => ours == theirs,
-            _ => !self.has_siblings && is_younger == Some(true),
+            _ => is_adopted && !self.has_siblings && is_younger == Some(true),
         }
     }
 
@@ -208,11 +209,11 @@ impl Tree {
         if *has_handler && root_died_of != Some(*signal) {
             return;
         }
-        let mut parents = HashSet::from([Some(Pid::own())]);
+        let mut left_alone: HashSet<_> = members.iter().map(|member| Some(member.pid)).collect();
         for member in members {
-            if parents.contains(&member.parent) && reached.insert(identity(&member)) {
+            if !left_alone.contains(&member.parent) && reached.insert(identity(&member)) {
                 let _ = member.pid.signal(*signal);
-                parents.insert(Some(member.pid));
+                left_alone.remove(&Some(member.pid));
             }
         }
     }

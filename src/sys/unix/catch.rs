@@ -33,6 +33,12 @@ const OUR_OWN: [c_int; 10] = [
     libc::SIGTTOU,
 ];
 
+/// These do nothing by default on macOS and FreeBSD, where Ctrl-T sends the first.
+#[cfg(not(target_os = "linux"))]
+const BSD_NOTICES: [c_int; 2] = [libc::SIGINFO, libc::SIGIO];
+#[cfg(target_os = "linux")]
+const BSD_NOTICES: [c_int; 0] = [];
+
 /// The process that installed the handler. Its forks have the handler too, until they `exec`.
 static OWNER: AtomicI32 = AtomicI32::new(0);
 /// Where the handler writes two bytes for each signal: its number, and whether the kernel sent it.
@@ -112,6 +118,8 @@ fn describe(number: c_int, is_from_kernel: bool) -> Received {
         libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH => true,
         // A hang-up goes to the session's leader alone, and to the group only after it exits.
         libc::SIGHUP => getsid(None) != Ok(getpid()),
+        #[cfg(not(target_os = "linux"))]
+        libc::SIGINFO => true,
         _ => false,
     };
     Received {
@@ -122,6 +130,8 @@ fn describe(number: c_int, is_from_kernel: bool) -> Received {
 }
 
 extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, _context: *mut c_void) {
+    // The interrupted code may be about to read it, and the calls below set it outside Linux.
+    let interrupted_error = errno::errno();
     // SAFETY: under SA_SIGINFO the kernel passes a valid `siginfo_t`.
     let is_from_kernel = platform::is_from_kernel(unsafe { &*info });
     let is_for_children = getpid().as_raw_pid() == OWNER.load(SeqCst)
@@ -134,6 +144,7 @@ extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, _context: *mu
     } else if !was_ignored(number) {
         Signal(number).raise_with_default_action();
     }
+    errno::set_errno(interrupted_error);
 }
 
 impl Signal {
@@ -152,7 +163,9 @@ impl Signal {
     pub fn is_fatal(self) -> bool {
         use libc::{SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
         let harmless = [SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH];
-        !harmless.contains(&self.0) && ![libc::SIGUSR1, libc::SIGUSR2].contains(&self.0)
+        ![&harmless[..], &BSD_NOTICES, &[libc::SIGUSR1, libc::SIGUSR2]]
+            .iter()
+            .any(|set| set.contains(&self.0))
     }
 
     /// Ends or suspends this process, as the signal would without a handler. Safe in a handler.

@@ -8,12 +8,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{FileType, OFlags, fcntl_getfl, fstat, stat};
 use rustix::io::{Errno, FdFlags, fcntl_getfd, ioctl_fionread, retry_on_intr};
 use rustix::termios::isatty;
 
-use super::Interest;
+use super::{Interest, Poll};
 
 pub const STDIN: BorrowedFd<'static> = rustix::stdio::stdin();
 pub const STDOUT: BorrowedFd<'static> = rustix::stdio::stdout();
@@ -136,7 +135,9 @@ pub fn write_all(descriptor: BorrowedFd, mut bytes: &[u8]) -> io::Result<()> {
         match rustix::io::write(descriptor, bytes) {
             Ok(written) => bytes = &bytes[written..],
             Err(Errno::AGAIN | Errno::INTR) => {
-                _ = poll(&mut [PollFd::new(&descriptor, PollFlags::OUT)], None)
+                let mut room = Poll::default();
+                room.add(descriptor, Interest::Write, ());
+                room.wait(None)?;
             }
             Err(error) => return Err(error.into()),
         }

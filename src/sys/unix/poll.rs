@@ -4,8 +4,9 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+
+use super::platform::WaitSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interest {
@@ -17,43 +18,37 @@ pub enum Interest {
 
 /// The descriptors to wait for, each with a token that says what it stands for.
 pub struct Poll<'a, T> {
-    descriptors: Vec<PollFd<'a>>,
+    descriptors: WaitSet<'a>,
     tokens: Vec<T>,
 }
 
 impl<T> Default for Poll<'_, T> {
     fn default() -> Self {
-        Self { descriptors: Vec::new(), tokens: Vec::new() }
+        Self { descriptors: WaitSet::default(), tokens: Vec::new() }
     }
 }
 
 impl<'a, T> Poll<'a, T> {
     pub fn add(&mut self, descriptor: BorrowedFd<'a>, interest: Interest, token: T) {
-        let flags = match interest {
-            Interest::Read => PollFlags::IN,
-            Interest::Write => PollFlags::OUT,
-            Interest::HangUp => PollFlags::empty(),
-        };
-        self.descriptors.push(PollFd::from_borrowed_fd(descriptor, flags));
+        self.descriptors.add(descriptor, interest);
         self.tokens.push(token);
     }
 
     /// Returns the tokens of what is ready. It may return early with none.
-    pub fn wait(mut self, until: Option<Instant>) -> io::Result<Vec<T>> {
+    pub fn wait(self, until: Option<Instant>) -> io::Result<Vec<T>> {
         let timeout = until.map(|until| {
             // The kernel may oversleep by a small share of the timeout. Waking early, and being
             // called again for the remainder, keeps even a long wait on time.
             let left = until.saturating_duration_since(Instant::now());
             let early = if left > Duration::from_millis(50) { left / 100 } else { Duration::ZERO };
-            let asked = (left - early).min(Duration::from_secs(86_400));
-            Timespec { tv_sec: asked.as_secs() as _, tv_nsec: asked.subsec_nanos() as _ }
+            (left - early).min(Duration::from_secs(86_400))
         });
-        match poll(&mut self.descriptors, timeout.as_ref()) {
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-        let results = self.tokens.into_iter().zip(&self.descriptors);
-        Ok(results.filter(|(_, fd)| !fd.revents().is_empty()).map(|(token, _)| token).collect())
+        let answers = match self.descriptors.wait(timeout) {
+            Err(Errno::INTR) => return Ok(Vec::new()),
+            answers => answers?,
+        };
+        let results = self.tokens.into_iter().zip(answers);
+        Ok(results.filter_map(|(token, is_ready)| is_ready.then_some(token)).collect())
     }
 }
 

@@ -80,6 +80,7 @@ pub struct Process {
     pub is_exiting: bool,
     pub activity: Activity,
     pub is_one_thread: bool,
+    /// In hundredths of a second.
     pub cpu_ticks: u64,
     /// It has been forked, and has not called `exec`.
     pub is_fork: bool,
@@ -121,6 +122,11 @@ pub fn reap() -> Option<(Pid, Exit)> {
     Some((Pid::new(pid.as_raw_pid())?, exit))
 }
 
-pub fn processes() -> Vec<Process> {
-    super::pids().into_iter().filter_map(super::process).collect()
+/// A variable of the environment that a process started with, if we may read it.
+pub fn variable_of(pid: Pid, name: &str) -> Option<String> {
+    let environment = super::table::environment_of(pid)?;
+    let mut entries = environment.split(|&byte| byte == 0);
+    let value =
+        entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+    String::from_utf8(value.into()).ok()
 }

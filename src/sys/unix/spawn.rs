@@ -79,10 +79,13 @@ fn with_image<T>(
     let paths = c_strings(candidates(program, search_path).map(PathBuf::into_os_string))?;
     let words = c_strings(launch.argv.iter().cloned())?;
     let set = |(name, value): &(&OsStr, Option<OsString>)| Some(entry(name, value.as_ref()?));
-    let added = c_strings(launch.env.iter().filter_map(set))?;
+    let marking = mark.and_then(Mark::variable);
+    let marking = marking.map(|(name, value)| (OsStr::new(name), Some(value.into())));
+    let changes = || launch.env.iter().chain(&marking);
+    let added = c_strings(changes().filter_map(set))?;
     let kept = own_environment()
         .iter()
-        .filter(|(name, _)| launch.env.iter().all(|(changed, _)| changed != name))
+        .filter(|(name, _)| changes().all(|(changed, _)| changed != name))
         .map(|(_, entry)| entry);
     let shell = c"/bin/sh".to_owned();
 

@@ -5,9 +5,13 @@ use std::path::PathBuf;
 
 /// Random bytes from the kernel. They need no `/dev`, so an empty container has them too.
 pub fn random_bytes<const N: usize>() -> io::Result<[u8; N]> {
+    // musl has it too, but the libc crate does not say so.
+    unsafe extern "C" {
+        fn getentropy(buffer: *mut u8, length: usize) -> std::ffi::c_int;
+    }
     let mut bytes = [0; N];
     // SAFETY: the buffer holds `N` bytes.
-    match unsafe { libc::getentropy(bytes.as_mut_ptr().cast(), N) } {
+    match unsafe { getentropy(bytes.as_mut_ptr(), N) } {
         0 => Ok(bytes),
         _ => Err(io::Error::last_os_error()),
     }
@@ -25,6 +29,6 @@ pub fn host_name() -> String {
 
 /// `HOME`, or else the user's entry in the system's database.
 pub fn home_folder() -> Option<PathBuf> {
-    super::platform::avoid_name_modules();
+    super::names::avoid_name_modules();
     std::env::home_dir()
 }

@@ -39,7 +39,8 @@ pub fn terminal_width(terminal: BorrowedFd) -> Option<usize> {
 /// not pass through us. But pagers and curses set their modes, and may read keys, where they write.
 pub struct PtyMirror {
     real: BorrowedFd<'static>,
-    pty: OwnedFd,
+    /// A copy of the child's end. macOS drops unread output 0.6 s after the last one is closed.
+    child_end: Option<OwnedFd>,
     /// The pseudo-terminal's local modes as the child found them.
     initial: LocalModes,
     /// While the child has changed the modes: the keyboard, and the real modes to go back to.
@@ -59,21 +60,32 @@ impl PtyMirror {
         // The real terminal turns LF into CRLF. Until then the bytes stay as they were written.
         modes.output_modes -= OutputModes::OPOST;
         tcsetattr(&theirs, OptionalActions::Now, &modes)?;
-        let mirror =
-            Self { real, pty: ours.try_clone()?, initial: modes.local_modes, borrowed: None };
+        let mirror = Self {
+            real,
+            child_end: Some(theirs.try_clone()?),
+            initial: modes.local_modes,
+            borrowed: None,
+        };
         mirror.copy_size();
         Ok((mirror, (ours, theirs)))
     }
 
+    /// Our copy of the child's end. Until it is dropped, reading never comes to an end.
+    pub fn take_child_end(&mut self) -> Option<OwnedFd> {
+        self.child_end.take()
+    }
+
     /// Returns whether the size has changed.
     pub fn copy_size(&self) -> bool {
-        let Ok(size) = tcgetwinsize(self.real) else { return false };
-        tcgetwinsize(&self.pty) != Ok(size) && tcsetwinsize(&self.pty, size).is_ok()
+        let (Some(pty), Ok(size)) = (&self.child_end, tcgetwinsize(self.real)) else {
+            return false;
+        };
+        tcgetwinsize(pty) != Ok(size) && tcsetwinsize(pty, size).is_ok()
     }
 
     /// Gives the real terminal any modes that the child has set. Programs print after setting them.
     pub fn copy_modes(&mut self) {
-        let Ok(mut wanted) = tcgetattr(&self.pty) else { return };
+        let Some(Ok(mut wanted)) = self.child_end.as_ref().map(tcgetattr) else { return };
         if wanted.local_modes == self.initial {
             return self.restore_modes();
         }
@@ -102,7 +114,7 @@ impl PtyMirror {
     }
 
     /// Passes on the keys that the child does not take from the real terminal itself.
-    pub fn forward_keys(&mut self) {
+    pub fn forward_keys(&mut self, our_end: BorrowedFd) {
         // Long enough for a child that reads the real terminal to get there first.
         std::thread::sleep(Duration::from_millis(10));
         self.copy_modes();
@@ -115,7 +127,7 @@ impl PtyMirror {
         if unread(keyboard) > 0
             && let Ok(count) = read(keyboard, &mut keys)
         {
-            let _ = write(&self.pty, &keys[..count]);
+            let _ = write(our_end, &keys[..count]);
         }
     }
 }

@@ -19,14 +19,15 @@ pub enum Writer {
     /// A file or device, which has no reader to wait for.
     Plain(BorrowedFd<'static>),
     Socket(BorrowedFd<'static>),
-    /// A pipe or terminal that could not be opened again: ask first, then write little.
+    /// Where there is no other way not to block: ask first, then write little.
     Cautious(BorrowedFd<'static>),
 }
 
 impl Writer {
     pub fn inherited(descriptor: BorrowedFd<'static>, kind: Kind) -> Self {
         match kind {
-            Kind::Socket => Self::Socket(descriptor),
+            Kind::Socket if platform::CAN_SEND_WITHOUT_WAITING => Self::Socket(descriptor),
+            Kind::Socket => Self::Cautious(descriptor),
             Kind::Pipe | Kind::Terminal => platform::reopen_nonblocking(descriptor)
                 .map_or(Self::Cautious(descriptor), Self::Private),
             _ => Self::Plain(descriptor),
@@ -44,7 +45,7 @@ impl Writer {
             Self::Private(_) | Self::Plain(_) => rustix::io::write(self, bytes),
             Self::Socket(socket) => send(socket, bytes, SendFlags::DONTWAIT),
             Self::Cautious(shared) if Interest::Write.is_met(*shared) => {
-                rustix::io::write(shared, &bytes[..bytes.len().min(libc::PIPE_BUF)])
+                rustix::io::write(shared, &bytes[..bytes.len().min(platform::sure_room(*shared))])
             }
             Self::Cautious(_) => Err(rustix::io::Errno::AGAIN),
         };
@@ -70,7 +71,7 @@ impl Writer {
             // Only `write` moves a file's position safely when other processes share it.
             Self::Plain(_) => 256 << 10,
             Self::Socket(_) => 64 << 10,
-            Self::Cautious(_) => libc::PIPE_BUF,
+            Self::Cautious(shared) => platform::sure_room(*shared),
         };
         let mut bytes = vec![0; most.min(by_hand)];
         file.read_exact_at(&mut bytes, offset)?;

@@ -22,6 +22,11 @@ impl Mark {
         inherited().maximum.is_none().then(|| Self(own_prefix() << 32 | serial))
     }
 
+    /// A child has only the one that was put on it.
+    pub fn implied_by(_child: Pid) -> Option<Self> {
+        None
+    }
+
     /// `None` for another user's process.
     pub fn of(pid: Pid) -> Option<Self> {
         let mut limit = libc::rlimit64 { rlim_cur: 0, rlim_max: 0 };
@@ -34,6 +39,10 @@ impl Mark {
     /// Whether we issued or inherited it. Another `retry` below us, or `sudo`, sets its own.
     pub fn is_known(self) -> bool {
         self.0 >> 32 == own_prefix() || self.0 == inherited().current.unwrap_or(u64::MAX)
+    }
+
+    pub(in crate::sys) fn variable(self) -> Option<(&'static str, String)> {
+        None
     }
 
     /// Safe between `fork` and `exec`.

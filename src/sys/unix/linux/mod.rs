@@ -2,28 +2,31 @@
 
 mod child;
 mod mark;
-mod names;
 mod pipes;
-mod readers;
-mod table;
+mod poll;
 
-use std::os::fd::OwnedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::Path;
-use std::time::Duration;
 
 pub use child::{adopt_orphans, close_from, disown_orphans, start_child};
 pub use mark::Mark;
-pub use names::{avoid_name_modules, prepare_host_lookups};
 pub use pipes::{
-    open_lock, peek_pipe, pipe_to_file, reopen_nonblocking, reserve, reserve_output, resize_pipe,
-    send_file, watch_lock,
+    copy_pipe, open_lock, peek_pipe, pipe_to_file, reopen_nonblocking, reserve, reserve_output,
+    resize_pipe, send_file, watch_lock,
 };
-pub use readers::{is_seen_with_stderr, is_step_log};
+pub use poll::WaitSet;
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
-pub use table::{environment_of, pids, process};
 
-/// How often to look for what no event announces: an orphan's end, or a freed lock.
-pub const RECHECK: Option<Duration> = None;
+pub use super::unread as unread_at_other_end;
+
+pub const ADOPTS_ORPHANS: bool = true;
+pub const CAN_PEEK_PIPES: bool = true;
+pub const CAN_SEND_WITHOUT_WAITING: bool = true;
+
+/// How much a descriptor that is ready for writing takes without blocking.
+pub fn sure_room(_descriptor: BorrowedFd) -> usize {
+    libc::PIPE_BUF
+}
 
 /// A descriptor that becomes readable when the file's times are set.
 pub fn watch_touches(path: &Path) -> Option<OwnedFd> {

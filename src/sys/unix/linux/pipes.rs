@@ -10,7 +10,7 @@ use rustix::fs::{
     CWD, FallocateFlags, FsWord, Mode, OFlags, fallocate, fstatfs, mkfifoat, open, sendfile, tell,
 };
 use rustix::io::Errno;
-use rustix::pipe::{SpliceFlags, fcntl_setpipe_size, splice, tee};
+use rustix::pipe::{SpliceFlags, fcntl_getpipe_size, fcntl_setpipe_size, splice, tee};
 
 use crate::sys::{Interest, Peeked, Writer, null, unread};
 
@@ -57,6 +57,14 @@ pub fn peek_pipe(from: BorrowedFd, skip: usize, to: &Writer) -> io::Result<Peeke
     let sent = splice(reader, None, to, None, count - skip, SpliceFlags::NONBLOCK);
     discard(reader, count - skip - sent.unwrap_or(0))?;
     Ok(Peeked::Copied(sent?))
+}
+
+/// Copies a pipe that has all its input in it, and takes nothing out.
+pub fn copy_pipe(pipe: BorrowedFd) -> io::Result<PipeReader> {
+    let (copy, writer) = io::pipe()?;
+    let size = fcntl_setpipe_size(&writer, fcntl_getpipe_size(pipe)?)?;
+    tee(pipe, &writer, size, SpliceFlags::NONBLOCK)?;
+    Ok(copy)
 }
 
 /// Drops bytes that are in the pipe, without copying them if there is a `/dev/null`.

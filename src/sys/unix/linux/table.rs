@@ -1,6 +1,7 @@
 //! The process table, from `/proc`.
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::sys::{Activity, Pid, Process};
@@ -12,6 +13,10 @@ pub fn pids() -> Vec<Pid> {
     }
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Pid::new(entry.file_name().to_str()?.parse().ok()?)).collect()
+}
+
+pub fn processes() -> Vec<Process> {
+    pids().into_iter().filter_map(process).collect()
 }
 
 fn is_ours() -> bool {
@@ -64,6 +69,15 @@ pub fn process(pid: Pid) -> Option<Process> {
         ignored: field(33)?.parse().ok()?,
         caught: field(34)?.parse::<u64>().ok()? | REAL_TIME,
     })
+}
+
+/// Each ends with a NUL.
+pub fn arguments_of(pid: Pid) -> Option<Vec<u8>> {
+    fs::read(format!("/proc/{}/cmdline", pid.number())).ok()
+}
+
+pub fn program_of(pid: Pid) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{}/exe", pid.number())).ok()
 }
 
 /// The NUL-separated environment that a process started with, if we may read it.

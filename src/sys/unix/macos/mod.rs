@@ -1,80 +1,50 @@
-//! What macOS does its own way. It has no subreaper, parent-death signal, `tee` or `splice`.
+//! What macOS does its own way. It has no subreaper and no parent-death signal.
+//!
+//! This file and `mark.rs` also run on Linux, under `--cfg like_macos`.
 
-mod table;
+mod mark;
 
-use std::convert::Infallible;
 use std::ffi::c_int;
-use std::fs::File;
-use std::io;
-use std::os::fd::{BorrowedFd, OwnedFd};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
+use std::os::fd::{AsFd, BorrowedFd};
 
-use rustix::io::Errno;
-pub use table::{environment_of, pids, process};
+pub use mark::Mark;
+use rustix::fs::{FileType, Mode, OFlags, fstat, open};
+use rustix::process::{self, getsid};
 
-use super::{Peeked, Pid, Writer};
+use super::is_foreground;
+pub use super::portable::{fork_and_run as start_child, *};
 
-pub const RECHECK: Option<Duration> = Some(Duration::from_millis(20));
+pub const ADOPTS_ORPHANS: bool = false;
 
-/// The sender is not recorded reliably here, so a keyboard signal in the foreground is taken as
-/// typed.
+/// Nothing marks a signal as the kernel's here, so it is judged by what it is.
 pub fn is_from_kernel(info: &libc::siginfo_t) -> bool {
-    use std::os::fd::AsFd;
     match info.si_signo {
-        libc::SIGINT | libc::SIGQUIT => {
-            File::open("/dev/tty").is_ok_and(|terminal| super::is_foreground(terminal.as_fd()))
-        }
         libc::SIGHUP | libc::SIGWINCH => false,
+        libc::SIGINT | libc::SIGQUIT | libc::SIGTSTP => may_be_typed(info),
+        #[cfg(target_os = "macos")]
+        libc::SIGINFO => may_be_typed(info),
         _ => true,
     }
 }
 
-pub fn avoid_name_modules() {}
-
-pub fn prepare_host_lookups() {}
-
-/// There are none, as orphans are not adopted here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {}
-
-impl Mark {
-    pub fn issue() -> Option<Self> {
-        None
-    }
-
-    pub fn of(_pid: Pid) -> Option<Self> {
-        None
-    }
-
-    pub fn is_known(self) -> bool {
-        match self {}
-    }
-
-    pub(super) fn put_on_self(self) {}
+/// A key is credited to the terminal's own program, which is alive and in another session.
+fn may_be_typed(info: &libc::siginfo_t) -> bool {
+    // SAFETY: these signals have a sender's field.
+    let sender = process::Pid::from_raw(unsafe { info.si_pid() });
+    let is_outside = |sender| getsid(Some(sender)).is_ok_and(|theirs| Ok(theirs) != getsid(None));
+    sender.is_none_or(is_outside)
+        && open(c"/dev/tty", OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())
+            .is_ok_and(|terminal| is_foreground(terminal.as_fd()))
 }
 
-/// The standard library forks and carries the error back; `exec` replaces its own `exec`.
-///
-/// # Safety
-/// `exec` runs in our memory, or in a copy of it with no other thread. It may make only
-/// async-signal-safe calls.
-pub unsafe fn start_child(exec: &mut dyn FnMut() -> Result<Infallible, Errno>) -> io::Result<Pid> {
-    type Exec<'a> = &'a mut dyn FnMut() -> Result<Infallible, Errno>;
-    let mut exec: Exec = exec;
-    let address = (&raw mut exec).expose_provenance();
-    let mut command = Command::new("/");
-    // SAFETY: the closure runs in the forked copy of this frame, where `address` is still valid,
-    // and `exec` does not allocate.
-    unsafe {
-        command.pre_exec(move || {
-            let Err(failure) = (*std::ptr::with_exposed_provenance_mut::<Exec>(address))();
-            Err(failure.into())
-        })
-    };
-    Pid::new(command.spawn()?.id() as i32).ok_or(Errno::CHILD.into())
+/// How much a descriptor that is ready for writing takes without blocking.
+pub fn sure_room(descriptor: BorrowedFd) -> usize {
+    // A pipe with no name has no device, and gives its capacity and contents as its sizes.
+    let pipe = fstat(descriptor).ok().filter(|status| {
+        FileType::from_raw_mode(status.st_mode) == FileType::Fifo && status.st_dev == 0
+    });
+    let room = pipe.map_or(0, |pipe| (pipe.st_blksize as usize).saturating_sub(pipe.st_size as _));
+    room.max(libc::PIPE_BUF)
 }
 
 pub fn adopt_orphans() {}
@@ -90,57 +60,4 @@ pub unsafe fn close_from(first: c_int) {
             libc::close(descriptor);
         }
     }
-}
-
-pub fn is_seen_with_stderr() -> bool {
-    false
-}
-
-pub fn is_step_log() -> bool {
-    false
-}
-
-pub fn resize_pipe(_pipe: BorrowedFd, _bytes: usize) {}
-
-pub fn peek_pipe(_from: BorrowedFd, _skip: usize, _to: &Writer) -> io::Result<Peeked> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
-pub fn reserve(_file: &File, _offset: u64, _length: u64) {}
-
-pub fn reserve_output(_output: BorrowedFd, _length: u64) {}
-
-pub fn pipe_to_file(
-    _pipe: BorrowedFd,
-    _file: &File,
-    _offset: u64,
-    _most: usize,
-    _rest: &mut Vec<u8>,
-) -> Option<usize> {
-    None
-}
-
-pub fn send_file(
-    _file: &File,
-    _offset: u64,
-    _most: usize,
-    _to: BorrowedFd,
-) -> Option<io::Result<usize>> {
-    None
-}
-
-pub fn reopen_nonblocking(_descriptor: BorrowedFd) -> Option<OwnedFd> {
-    None
-}
-
-pub fn open_lock(path: &Path) -> io::Result<File> {
-    File::options().create(true).append(true).open(path)
-}
-
-pub fn watch_lock(_path: &Path) -> Option<OwnedFd> {
-    None
-}
-
-pub fn watch_touches(_path: &Path) -> Option<OwnedFd> {
-    None
 }

@@ -1,12 +1,14 @@
 //! Who reads our stdout, when it is a pipe: a CI runner, `tee`, a container's log, or a program.
 
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, thread};
 
-use rustix::fs::{FileType, stat};
+use rustix::fs::FileType;
 
-use super::table::{environment_of, process};
-use crate::sys::{Activity, Kind, Pid, STDERR, processes};
+use super::descriptors::all_open;
+use super::open::Open;
+use super::table::environment_of;
+use super::{Activity, Kind, Pid, STDERR, process, processes};
 
 /// Variables that a runner gives to a step, but does not have itself. `CI` and `GITHUB_ACTIONS`
 /// will not do: GitHub's worker has them too, and test harnesses set them.
@@ -86,7 +88,7 @@ fn writes_to_step_log(writer: Pid) -> Option<bool> {
         }
         first = parent;
         firsts_variables = parents_variables;
-        variables.0 |= parents_variables.0;
+        variables.bits |= parents_variables.bits;
     }
 }
 
@@ -97,15 +99,12 @@ fn is_ssh_server(pid: Pid) -> bool {
 
 /// A shell that makes pipes hands their read ends to other programs, whereas a runner keeps them.
 fn reads(pid: Pid, pipes: [Open; 2]) -> bool {
-    let entries =
-        fs::read_dir(format!("/proc/{}/fd", pid.number())).into_iter().flatten().flatten();
-    let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let mut held = numbers.filter_map(|number| Open::at(pid, number));
+    let mut held = all_open(pid);
     // The two ends of a socket have nothing in common, but shells make none.
     let mut unseen: Vec<_> = pipes.into_iter().filter(|pipe| pipe.kind == FileType::Fifo).collect();
     while !unseen.is_empty() {
-        let Some(open) = held.next() else { return false };
-        unseen.retain(|pipe| *pipe != open);
+        let Some((_, open)) = held.next() else { return false };
+        unseen.retain(|pipe| !open.is_joined_to(*pipe));
     }
     true
 }
@@ -116,7 +115,8 @@ fn last_tee(mut pipe: Open) -> Option<(Pid, Open)> {
     let mut tees = processes();
     tees.retain(|found| found.name() == b"tee");
     let mut last = None;
-    while let Some(index) = tees.iter().position(|tee| Open::at(tee.pid, 0) == Some(pipe)) {
+    let is_fed_by = |tee: Pid, pipe| Open::at(tee, 0).is_some_and(|input| input.is_joined_to(pipe));
+    while let Some(index) = tees.iter().position(|tee| is_fed_by(tee.pid, pipe)) {
         let tee = tees.swap_remove(index).pid;
         pipe = Open::at(tee, 1)?;
         last = Some((tee, pipe));
@@ -139,9 +139,13 @@ fn wait_for_pipeline() {
     }
 }
 
-/// Which of [`STEP_VARIABLES`] a process started with, one bit for each.
+/// Which of [`STEP_VARIABLES`] a process started with.
 #[derive(Clone, Copy)]
-struct Variables(u32);
+struct Variables {
+    bits: u32,
+    /// It shows no environment at all. macOS hides those of its own programs.
+    may_be_hidden: bool,
+}
 
 impl Variables {
     fn of(pid: Pid) -> Option<Self> {
@@ -149,38 +153,20 @@ impl Variables {
         let has = |start: &str| {
             environment.split(|&byte| byte == 0).any(|entry| entry.starts_with(start.as_bytes()))
         };
-        if has(AZURE_SCRIPT_TASK) && has("TF_BUILD=") {
-            return Some(Self(0));
-        }
-        Some(Self(STEP_VARIABLES.iter().fold(0, |bits, start| bits << 1 | u32::from(has(start)))))
+        let bits = if has(AZURE_SCRIPT_TASK) && has("TF_BUILD=") {
+            0
+        } else {
+            STEP_VARIABLES.iter().fold(0, |bits, start| bits << 1 | u32::from(has(start)))
+        };
+        Some(Self { bits, may_be_hidden: environment.is_empty() })
     }
 
     fn is_empty(self) -> bool {
-        self.0 == 0
+        self.bits == 0
     }
 
     fn exceed(self, others: Self) -> bool {
-        self.0 & !others.0 != 0
-    }
-}
-
-/// The identity of something that a process has open.
-#[derive(Clone, Copy, PartialEq)]
-struct Open {
-    kind: FileType,
-    device: u64,
-    inode: u64,
-}
-
-impl Open {
-    fn at(pid: Pid, descriptor: u32) -> Option<Self> {
-        let status = stat(format!("/proc/{}/fd/{descriptor}", pid.number())).ok()?;
-        let kind = FileType::from_raw_mode(status.st_mode);
-        Some(Self { kind, device: status.st_dev, inode: status.st_ino })
-    }
-
-    fn has_peer(&self) -> bool {
-        matches!(self.kind, FileType::Fifo | FileType::Socket)
+        self.bits & !others.bits != 0 && !others.may_be_hidden
     }
 }
 

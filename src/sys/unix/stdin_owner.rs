@@ -1,0 +1,79 @@
+//! Whether our stdin was given to us alone, or is shared with whoever started us.
+
+use std::io::ErrorKind;
+use std::iter;
+use std::os::fd::RawFd;
+
+use rustix::fs::FileType;
+
+use super::Pid;
+use super::descriptors::{all_open, open_at};
+use super::open::Open;
+use super::table::{arguments_of, process, program_of};
+
+/// Whose input our stdin is.
+pub enum StdinOwner {
+    Us,
+    /// Our caller made it for us, but may have nothing to say.
+    UsIfWritten,
+    /// The shell has redirected it either for us or for a loop around us.
+    UsOrLoop,
+    Caller,
+    Unknown,
+}
+
+impl StdinOwner {
+    pub fn find() -> Self {
+        let (Some(own), Some(stdin)) = (process(Pid::own()), Open::at(Pid::own(), 0)) else {
+            return Self::Unknown;
+        };
+        let mut ancestors = iter::successors(own.parent, |&pid| process(pid)?.parent);
+        // A container's first process has its stdin from outside.
+        let Some(caller) = ancestors.find(|&pid| !only_runs_us(pid)) else {
+            return Self::UsIfWritten;
+        };
+        match open_at(caller, 0) {
+            Ok(theirs) if theirs == stdin => {
+                let is_redirected = redirects_for_its_child(caller, stdin);
+                return if is_redirected { Self::UsOrLoop } else { Self::Caller };
+            }
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return if is_login_server(caller) { Self::UsIfWritten } else { Self::Unknown };
+            }
+            _ => {}
+        }
+        // The writer of a shell's pipeline is a sibling of ours, which may take its time.
+        let writes_to_us =
+            |pid| all_open(pid).any(|(_, open)| open.is_writable && open.is_joined_to(stdin));
+        match stdin.kind {
+            FileType::RegularFile | FileType::BlockDevice => Self::Us,
+            FileType::Fifo if !iter::once(caller).chain(ancestors).any(writes_to_us) => Self::Us,
+            _ => Self::UsIfWritten,
+        }
+    }
+}
+
+fn is_login_server(pid: Pid) -> bool {
+    let servers: [&[u8]; 2] = [b"sshd", b"dropbear"];
+    process(pid).is_some_and(|found| servers.iter().any(|name| found.name().starts_with(name)))
+}
+
+/// Whether it is a program such as `timeout` or `sudo`, whose command line ends with ours.
+fn only_runs_us(pid: Pid) -> bool {
+    let (Some(theirs), Some(ours)) = (arguments_of(pid), arguments_of(Pid::own())) else {
+        return false;
+    };
+    theirs.strip_suffix(&*ours).is_some_and(|before| before.ends_with(b"\0"))
+}
+
+/// Bash redirects in the child. Dash and ash redirect their own stdin while the child runs, and
+/// keep the old one at a descriptor from 10 up, which the child does not inherit.
+fn redirects_for_its_child(shell: Pid, stdin: Open) -> bool {
+    let program = program_of(shell).unwrap_or_default();
+    let is_file = |open: Open| open.kind == FileType::RegularFile;
+    let is_old_stdin = |(number, open): (RawFd, Open)| {
+        number >= 10 && open.is_readable && !is_file(open) && Open::at(Pid::own(), number).is_none()
+    };
+    ["dash", "ash", "busybox"].iter().any(|name| program.ends_with(name))
+        && (is_file(stdin) || all_open(shell).any(is_old_stdin))
+}
