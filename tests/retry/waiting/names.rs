@@ -16,7 +16,7 @@ fn in_own_network(script: &str) -> Ran {
 fn a_name_that_does_not_resolve_yet_is_looked_up_again() {
     in_own_network(
         "serve a silent; echo nameserver 127.0.0.1 >root/etc/resolv.conf
-         (await grep -q 'db.test.*not known' err; echo db.test 127.0.0.1 >zone
+         (await grep -qE 'db.test.*not (known|resolve)' err; echo db.test 127.0.0.1 >zone
           await test -s a.log; echo 127.0.0.1 cache >root/etc/hosts) &
          contained --wait-for db.test:$(<a) --wait-for cache:$(<a) -a 1 /retry --version 2>err",
     )
