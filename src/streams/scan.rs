@@ -73,7 +73,7 @@ impl Scanner {
 
     fn end_partial(&mut self) {
         let mut partial = std::mem::take(&mut self.partial);
-        let line = Text::new(partial.strip_suffix(b"\r").unwrap_or(&partial));
+        let line = Text::new(&partial).without_last_cr();
         let start = usize::from(self.windowed);
         self.search(|pattern| pattern.match_end(line.seen_by(pattern), start).is_some());
         self.pick_delay(&line, start);
@@ -127,6 +127,14 @@ impl<'a> Text<'a> {
             rest = after_sequence(&rest[escape + 1..]);
         }
         plain.extend_from_slice(rest);
+        Self { raw, plain: plain.into() }
+    }
+
+    /// A colour code may stand between a line's CR and its LF.
+    fn without_last_cr(self) -> Self {
+        let raw = self.raw.strip_suffix(b"\r").unwrap_or(self.raw);
+        let Cow::Owned(mut plain) = self.plain else { return Self { raw, plain: raw.into() } };
+        plain.pop_if(|last| *last == b'\r');
         Self { raw, plain: plain.into() }
     }
 

@@ -27,6 +27,14 @@ fn plain(source: &str) -> Regex {
     RegexBuilder::new(source).unicode(false).build().unwrap()
 }
 
+#[test]
+fn a_colour_code_inside_a_line_end_hides_no_match_wherever_the_line_is_cut() {
+    for size in [1, 99] {
+        let findings = scan("(done)$", b"\x1b[1mdone\r\x1b[0m\n", &[size]);
+        assert_eq!((findings.matched.len(), findings.asked_delay.as_deref()), (1, Some("done")));
+    }
+}
+
 fn patterns() -> impl Strategy<Value = String> {
     let atoms = [
         "a", "b", "aab", " ", ".", "[^a]", r"\s", r"\r", r"\xff", "^", "$", r"\b", r"\B", "(?s:.)",
