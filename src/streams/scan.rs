@@ -52,7 +52,10 @@ impl Scanner {
         if let Some(end) = memrchr(b'\n', bytes) {
             let lines = Text::new(&bytes[..end]);
             self.search(|pattern| pattern.matching_lines(lines.seen_by(pattern)).next().is_some());
-            let last_line = |from: &Pattern| from.matching_lines(lines.seen_by(from)).last();
+            let last_line = |from: &Pattern| {
+                let matching = from.matching_lines(lines.seen_by(from));
+                matching.filter(|line| from.first_group(line, 0).is_some()).last()
+            };
             for line in self.delay_from.iter().filter_map(last_line).collect::<Vec<_>>() {
                 self.pick_delay(&Text::new(line), 0);
             }

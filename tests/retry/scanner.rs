@@ -35,6 +35,14 @@ fn a_colour_code_inside_a_line_end_hides_no_match_wherever_the_line_is_cut() {
     }
 }
 
+#[test]
+fn a_later_match_without_the_group_hides_no_wait() {
+    for size in [1, 99] {
+        let findings = scan("busy(?: for ([0-9]+))?", b"busy for 5\nbusy\n", &[size]);
+        assert_eq!(findings.asked_delay.as_deref(), Some("5"));
+    }
+}
+
 fn patterns() -> impl Strategy<Value = String> {
     let atoms = [
         "a", "b", "aab", " ", ".", "[^a]", r"\s", r"\r", r"\xff", "^", "$", r"\b", r"\B", "(?s:.)",
