@@ -3,13 +3,22 @@
 //! It reports what happened as events, prints nothing, and knows nothing of retrying. These types
 //! and the public methods of the back end are its whole interface, and hold nothing of Unix.
 
-mod unix;
+mod capture;
+mod outputs;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+mod platform;
+mod sink;
+mod status_line;
+mod wiring;
 
 use std::fs::File;
 use std::io;
 use std::time::{Duration, Instant};
 
-pub use unix::{Held, OutputSink, Outputs, Replayable, Supervisor, kill_leftovers};
+pub use capture::Held;
+pub use outputs::Outputs;
+pub use platform::{Replayable, Supervisor, kill_leftovers};
+pub use sink::OutputSink;
 
 use crate::policy::{Limit, Outcome, PerStream, Signal, Stream};
 use crate::streams::{Scanner, Slice, Tail};
@@ -105,6 +114,14 @@ pub struct Limits {
     pub kill_after: Duration,
     /// When to stop waiting for a process that we may not kill.
     pub abandon_at: Option<Instant>,
+}
+
+impl Limits {
+    /// The time limit that comes first.
+    fn next(&self, last_output: Instant) -> Option<(Instant, Limit)> {
+        let idle = self.idle.map(|idle| (last_output + idle, Limit::Idle));
+        self.deadline.into_iter().chain(idle).min_by_key(|&(at, _)| at)
+    }
 }
 
 /// Something about a running child that the user should hear.

@@ -4,16 +4,12 @@ use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::Outputs;
 use super::stdio::Stdio;
 use super::table::Table;
 use super::tree::Tree;
 use crate::policy::{Exit, Limit, Outcome, Signal};
-use crate::supervisor::{Captured, ChildSpec, Ended, Incident, Limits};
+use crate::supervisor::{Captured, ChildSpec, Ended, Incident, Limits, Outputs};
 use crate::sys::{self, Mark, Pid, Received};
-
-/// How long output may be held before the user hears why none has appeared.
-const LONG_HOLD: Duration = Duration::from_secs(10);
 
 /// How often to look for the end of an orphan, where it is no child of ours.
 const RECHECK: Duration = Duration::from_millis(20);
@@ -47,7 +43,6 @@ pub struct Child {
     /// Signals that the command alone was sent, and that would end the run if it died of one.
     passed_on: Vec<Signal>,
     was_refused: bool,
-    was_held_long: bool,
 }
 
 impl Child {
@@ -68,7 +63,6 @@ impl Child {
             saw_cancel: false,
             passed_on: Vec::new(),
             was_refused: false,
-            was_held_long: false,
         })
     }
 
@@ -142,22 +136,6 @@ impl Child {
         sent.root_was_alive
     }
 
-    /// The time limit that comes first.
-    fn next_limit(&self) -> Option<(Instant, Limit)> {
-        let idle = self.limits.idle.map(|idle| (self.stdio.last_output + idle, Limit::Idle));
-        self.limits.deadline.into_iter().chain(idle).min_by_key(|&(at, _)| at)
-    }
-
-    fn long_hold_at(&self) -> Option<Instant> {
-        self.stdio
-            .captures
-            .stdout
-            .as_ref()?
-            .held_since()
-            .filter(|_| !self.was_held_long)
-            .map(|since| since + LONG_HOLD)
-    }
-
     fn abandon_at(&self) -> Option<Instant> {
         self.limits.abandon_at.filter(|_| self.was_refused)
     }
@@ -166,19 +144,17 @@ impl Child {
         let recheck =
             (!sys::ADOPTS_ORPHANS && self.exit.is_some()).then(|| Instant::now() + RECHECK);
         let change = match self.state {
-            State::Running | State::Cancelled(_) => self.next_limit().map(|(at, _)| at),
+            State::Running | State::Cancelled(_) => {
+                self.limits.next(self.stdio.last_output).map(|(at, _)| at)
+            }
             State::Lingering { until: at, .. } | State::Terminating { kill_at: at } => Some(at),
             State::Killing => self.abandon_at(),
         };
-        [change, recheck, self.long_hold_at(), self.stdio.wake_at()].into_iter().flatten().min()
+        [change, recheck, self.stdio.wake_at()].into_iter().flatten().min()
     }
 
     /// Acts on the time and on exits. Returns whether the child is done.
     pub fn advance(&mut self, now: Instant, has_reaped: bool, table: &Table) -> bool {
-        if self.long_hold_at().is_some_and(|at| at <= now) {
-            self.incidents.push(Incident::HeldLong);
-            self.was_held_long = true;
-        }
         // Where we adopt orphans, a tree's last process ends as our child and we get to reap it.
         let may_be_gone = self.exit.is_some() && (has_reaped || !sys::ADOPTS_ORPHANS);
         if may_be_gone && matches!(self.state, State::Lingering { .. } | State::Terminating { .. })
@@ -221,7 +197,11 @@ impl Child {
     }
 
     fn enforce_limits(&mut self, now: Instant, table: &Table) {
-        let Some((_, limit)) = self.next_limit().filter(|&(at, _)| at <= now) else { return };
+        let Some((_, limit)) =
+            self.limits.next(self.stdio.last_output).filter(|&(at, _)| at <= now)
+        else {
+            return;
+        };
         // Output that a slow reader has kept us from taking is no sign of idleness.
         if limit == Limit::Idle && self.stdio.captures_mut().any(|capture| capture.has_unread()) {
             self.stdio.last_output = now;

@@ -4,10 +4,7 @@
 mod capture;
 mod child;
 mod feed;
-mod outputs;
 mod replay;
-mod sink;
-mod status_line;
 mod stdio;
 mod table;
 mod transfer;
@@ -19,15 +16,13 @@ use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-pub use capture::Held;
 use child::Child;
-pub use outputs::Outputs;
 pub use replay::Replayable;
-pub use sink::OutputSink;
 use table::Table;
 pub use table::kill_leftovers;
+pub(super) use transfer::write_some;
 
-use super::{ChildSpec, Event, Key, Role};
+use super::{ChildSpec, Event, Key, OutputSink, Outputs, Role};
 use crate::policy::{Exit, Signal, Stream};
 use crate::streams::Tail;
 use crate::sys::{self, Interest, Poll, Received, Signals, Watch};
@@ -129,15 +124,15 @@ impl Supervisor {
 
     /// Delivers a child's held stdout, and streams the rest.
     pub fn release_stdout(&mut self, key: Key) {
-        if let Some(capture) =
+        if let Some(pipe) =
             self.children.get_mut(&key).and_then(|child| child.stdio.captures.stdout.as_mut())
         {
-            capture.release();
+            pipe.capture.release();
         }
     }
 
     pub fn tail(&self, key: Key, stream: Stream) -> Option<&Tail> {
-        self.children.get(&key)?.stdio.captures[stream].as_ref()?.tail()
+        self.children.get(&key)?.stdio.captures[stream].as_ref()?.capture.tail()
     }
 
     /// Looks for signals without waiting. Ask before starting a child, in case the run is cancelled.
@@ -187,8 +182,8 @@ impl Supervisor {
             });
         }
         for sink in sinks.iter() {
-            if let Some(descriptor) = sink.blocked_on() {
-                poll.add(descriptor, Interest::Write, Token::Sink(sink.clone()));
+            if let Some(writer) = sink.blocked_on() {
+                poll.add(writer.as_fd(), Interest::Write, Token::Sink(sink.clone()));
             }
         }
         if self.reader == Reader::Watched {

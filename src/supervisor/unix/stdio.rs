@@ -1,15 +1,15 @@
-//! Connecting a child's streams. One that nothing needs is inherited, not piped.
+//! Connecting a child's streams.
 
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::rc::Rc;
 use std::time::Instant;
 
-use super::Outputs;
-use super::capture::Capture;
+use super::capture::CapturePipe;
 use super::feed::Feed;
 use crate::policy::{Findings, PerStream, Stream};
-use crate::supervisor::{CaptureConfig, Captured, ChildSpec, Incident, Input, Route};
+use crate::supervisor::wiring::Wiring;
+use crate::supervisor::{Captured, ChildSpec, Incident, Input, Outputs};
 use crate::sys::{self, Interest, PtyMirror};
 
 /// Which of a child's descriptors is ready.
@@ -23,7 +23,7 @@ pub enum Source {
 
 pub struct Stdio {
     feeds: Vec<Feed>,
-    pub captures: PerStream<Option<Capture>>,
+    pub captures: PerStream<Option<CapturePipe>>,
     pub last_output: Instant,
 }
 
@@ -54,39 +54,27 @@ impl Stdio {
         }
 
         let mut stdio = Self { feeds, captures: PerStream::default(), last_output: Instant::now() };
-        // Where the two only need watching and end in one place, one pipe keeps their order.
-        let is_direct = |stream| {
-            spec.captures[stream].is_plain() && spec.captures[stream].route == Route::Live(stream)
-        };
-        let shares_pipe = spec.limits.idle.is_some()
-            && Stream::BOTH.into_iter().all(is_direct)
-            && sys::same_place(sys::STDOUT, sys::STDERR);
-        for (stream, number) in [(Stream::Stdout, 1), (Stream::Stderr, 2)] {
-            let unused = CaptureConfig::plain(Route::Nowhere);
-            let config = std::mem::replace(&mut spec.captures[stream], unused);
-            let is_watched = spec.limits.idle.is_some() || outputs.status.stays.get();
-            let end: Box<dyn AsFd> = match config.route {
-                _ if is_watched || !config.is_plain() => {
-                    let (capture, theirs) =
-                        Capture::new(stream, config, spec.spool_limit, outputs)?;
-                    stdio.captures[stream] = Some(capture);
-                    if shares_pipe {
-                        let copy: OwnedFd = theirs.try_clone()?;
-                        ends.extend([(1, Box::new(theirs) as _), (2, Box::new(copy) as _)]);
-                        break;
-                    }
+        for ((stream, wiring), number) in spec.take_wiring(outputs).into_iter().zip(1..) {
+            let end: Box<dyn AsFd> = match wiring {
+                Wiring::Direct(to) if to == stream => continue,
+                Wiring::Direct(to) => Box::new(outputs.sink(to).descriptor),
+                Wiring::Null => Box::new(sys::null()?),
+                Wiring::Captured(config) => {
+                    let (pipe, theirs) =
+                        CapturePipe::new(stream, *config, spec.spool_limit, outputs)?;
+                    stdio.captures[stream] = Some(pipe);
                     Box::new(theirs)
                 }
-                Route::Live(to) if to == stream => continue,
-                Route::Live(to) => Box::new(outputs.sink(to).descriptor),
-                Route::Held | Route::Nowhere => Box::new(sys::null()?),
+                Wiring::WithStdout => {
+                    Box::new(ends[ends.len() - 1].1.as_fd().try_clone_to_owned()?)
+                }
             };
             ends.push((number, end));
         }
         Ok((stdio, ends))
     }
 
-    pub fn captures_mut(&mut self) -> impl Iterator<Item = &mut Capture> {
+    pub fn captures_mut(&mut self) -> impl Iterator<Item = &mut CapturePipe> {
         self.captures.stdout.iter_mut().chain(&mut self.captures.stderr)
     }
 
@@ -112,11 +100,15 @@ impl Stdio {
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        self.feeds.iter().filter_map(Feed::wake_at).min()
+        let long_hold = self.captures.stdout.as_ref().and_then(|pipe| pipe.capture.wake_at());
+        self.feeds.iter().filter_map(Feed::wake_at).chain(long_hold).min()
     }
 
-    /// Serves the feeds that were waiting for the time.
+    /// Serves what was waiting for the time.
     pub fn pump_due(&mut self, now: Instant, buffer: &mut Vec<u8>) {
+        if let Some(pipe) = &mut self.captures.stdout {
+            pipe.capture.note_time(now);
+        }
         for feed in self.feeds.iter_mut().filter(|feed| feed.wake_at().is_some_and(|at| at <= now))
         {
             feed.pump(buffer);
@@ -156,8 +148,8 @@ impl Stdio {
         for feed in &mut self.feeds {
             to.append(&mut feed.incidents);
         }
-        for capture in self.captures_mut() {
-            to.append(&mut capture.incidents);
+        for pipe in self.captures_mut() {
+            to.append(&mut pipe.capture.incidents);
         }
     }
 

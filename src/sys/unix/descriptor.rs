@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::OnceLock;
@@ -13,6 +13,11 @@ use rustix::io::{Errno, FdFlags, fcntl_getfd, ioctl_fionread, retry_on_intr};
 use rustix::termios::isatty;
 
 use super::{Interest, Poll};
+
+/// Something that stays open for the rest of the process's life.
+pub type Descriptor = BorrowedFd<'static>;
+/// Our end of a child's output.
+pub type PipeReader = OwnedFd;
 
 pub const STDIN: BorrowedFd<'static> = rustix::stdio::stdin();
 pub const STDOUT: BorrowedFd<'static> = rustix::stdio::stdout();
@@ -49,6 +54,10 @@ impl Kind {
     pub fn has_peer(self) -> bool {
         matches!(self, Self::Pipe | Self::Socket)
     }
+}
+
+pub fn is_same_descriptor(one: BorrowedFd, other: BorrowedFd) -> bool {
+    one.as_raw_fd() == other.as_raw_fd()
 }
 
 pub fn same_place(one: BorrowedFd, other: BorrowedFd) -> bool {

@@ -44,8 +44,9 @@ mod table;
 
 pub use catch::{Received, Signals};
 pub use descriptor::{
-    Kind, STDERR, STDIN, STDOUT, Stdout, inherited_input, null, open_output, own_output, pipe,
-    read_some, reader_is_gone, same_place, unread, write_all, write_stderr,
+    Descriptor, Kind, PipeReader, STDERR, STDIN, STDOUT, Stdout, inherited_input,
+    is_same_descriptor, null, open_output, own_output, pipe, read_some, reader_is_gone, same_place,
+    unread, write_all, write_stderr,
 };
 pub use files::{
     check_writable, create_private_folder, free_space, is_at, is_same_file, open_input, os_string,

@@ -2,14 +2,12 @@
 
 use std::cell::RefCell;
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsRawFd, BorrowedFd};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
 use super::OutputSink;
 use super::status_line::StatusLine;
-use super::transfer::BUSY;
 use crate::policy::Stream;
 use crate::sys::{self, Kind};
 
@@ -33,7 +31,7 @@ impl Outputs {
         let descriptor = sys::open_output(path, deadline)?;
         let mut sinks = self.sinks.borrow_mut();
         if let Some(own) =
-            sinks.iter().find(|sink| sink.descriptor.as_raw_fd() == descriptor.as_raw_fd())
+            sinks.iter().find(|sink| sys::is_same_descriptor(sink.descriptor, descriptor))
         {
             return Ok(own.clone());
         }
@@ -52,18 +50,6 @@ impl Outputs {
     pub fn write(&self, stream: Stream, bytes: &[u8]) {
         self.make_way(stream, bytes.last().copied());
         self.sink(stream).write(bytes);
-    }
-
-    /// Passes on what waits in a busy pipe without copying it, and leaves it there to be read.
-    /// Returns how much, which may be nothing.
-    pub(super) fn tee(&self, stream: Stream, pipe: BorrowedFd) -> usize {
-        let sink = self.sink(stream);
-        // A few bytes would take up a whole page of the reader's pipe.
-        if !sink.is_open_pipe() || (sys::unread(pipe) as u64) < BUSY {
-            return 0;
-        }
-        self.make_way_for_peer();
-        sink.tee_from(pipe)
     }
 
     pub fn are_idle(&self) -> bool {

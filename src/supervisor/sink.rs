@@ -3,15 +3,14 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::Instant;
 
-use super::transfer;
+use super::platform::write_some;
 use crate::streams::Slice;
-use crate::sys::{self, Kind, Writer};
+use crate::sys::{self, Descriptor, Kind, PipeReader, Writer};
 
 pub struct OutputSink {
-    pub(super) descriptor: BorrowedFd<'static>,
+    pub(super) descriptor: Descriptor,
     kind: OnceCell<Kind>,
     writer: OnceCell<Writer>,
     queue: RefCell<VecDeque<Piece>>,
@@ -25,11 +24,11 @@ pub struct OutputSink {
 enum Piece {
     Bytes(Slice),
     /// A pipe that a daemon still writes to. Its relay starts once all before it is out.
-    Relay(OwnedFd),
+    Relay(PipeReader),
 }
 
 impl OutputSink {
-    pub(super) fn new(descriptor: BorrowedFd<'static>) -> Self {
+    pub(super) fn new(descriptor: Descriptor) -> Self {
         Self {
             descriptor,
             kind: OnceCell::new(),
@@ -59,9 +58,9 @@ impl OutputSink {
         matches!(self.kind(), Kind::Null | Kind::Closed)
     }
 
-    /// The descriptor to poll for room, while something is queued.
-    pub(super) fn blocked_on(&self) -> Option<BorrowedFd<'_>> {
-        (!self.is_idle()).then(|| self.writer().as_fd())
+    /// What to wait on for room, while something is queued.
+    pub(super) fn blocked_on(&self) -> Option<&Writer> {
+        (!self.is_idle()).then(|| self.writer())
     }
 
     /// Why nothing more can be written.
@@ -111,19 +110,14 @@ impl OutputSink {
         }
     }
 
-    /// Whether bytes would go straight into a pipe.
-    pub(super) fn is_open_pipe(&self) -> bool {
-        self.kind() == Kind::Pipe && self.is_idle() && self.failure().is_none()
+    /// The writer, if bytes would go straight into a pipe.
+    #[cfg(unix)]
+    pub(super) fn open_pipe(&self) -> Option<&Writer> {
+        let is_open = self.kind() == Kind::Pipe && self.is_idle() && self.failure().is_none();
+        is_open.then(|| self.writer())
     }
 
-    /// See [`Writer::tee_from`].
-    pub(super) fn tee_from(&self, pipe: BorrowedFd) -> usize {
-        let count = self.writer().tee_from(pipe);
-        self.count_unqueued(count);
-        count
-    }
-
-    fn count_unqueued(&self, count: usize) {
+    pub(super) fn count_unqueued(&self, count: usize) {
         self.accepted.update(|total| total + count as u64);
         self.written.update(|total| total + count as u64);
     }
@@ -135,7 +129,7 @@ impl OutputSink {
         }
     }
 
-    pub(super) fn relay(&self, pipe: OwnedFd) {
+    pub(super) fn relay(&self, pipe: PipeReader) {
         self.enqueue(Piece::Relay(pipe));
     }
 
@@ -163,7 +157,7 @@ impl OutputSink {
                     sys::detach_relay(pipe, self.failure().is_none().then_some(self.descriptor));
             }
             Some(Piece::Bytes(mut slice)) => {
-                let result = transfer::write_some(&mut slice, self.writer());
+                let result = write_some(&mut slice, self.writer());
                 if slice.size() > 0 {
                     self.queue.borrow_mut().push_front(Piece::Bytes(slice));
                 }
