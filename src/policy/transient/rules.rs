@@ -73,6 +73,7 @@ pub static RULES: &[Rule] = &[
     Rule { name: "bad usage", kind: Permanent, phrases: &[
         "unknown|unrecognized option|flag|command", "no rule to make", "missing script",
         "did not match any file", "sql syntax", "merge in progress",
+        "not recognized as internal|name",
         // kubectl falls back on this address when it has no configuration.
         "to server localhost 8080",
     ] },
@@ -110,6 +111,7 @@ pub static RULES: &[Rule] = &[
         "no address associated", "no such host", "unknown .. host", "server misbehaving",
         "eai again", "enotfound|getaddrinfo|nxdomain", "dns error|lookup", "dial tcp lookup",
         "hostname cannot found", "cannot find server at", "unresolved|bad address|hostname",
+        "requested name valid", "error 11001|11002|11004",
     ] },
     Rule { name: "network timeout", kind: Transient, phrases: &[
         "http|status|code 408", "connection|connect|operation|read|request|download .. timed out",
@@ -119,6 +121,7 @@ pub static RULES: &[Rule] = &[
         "etimedout|esockettimedout|eidletimeout", "deadline exceeded", "too slow",
         // WinINet's and WinHTTP's codes for a timeout, a failed lookup and a failed connection.
         "0x80072ee2|0x80072ee7|0x80072efd", "code 12002|12007|12029",
+        "semaphore timeout", "wsaetimedout",
     ] },
     Rule { name: "server not ready", kind: Transient, phrases: &[
         "daemon running", "server running on|locally", "on|through socket .. no such",
@@ -176,6 +179,9 @@ pub static RULES: &[Rule] = &[
         "connection attempt|attempts failed", "attempts to connect", "while waiting for connection",
         "upstream connect", "http 000", "curl 6|7|28", "appears .. offline|trouble",
         "network error|failure", "failed_connect", "refused did you specify",
+        // Windows translates its socket errors, but their numbers stay.
+        "unreachable network|host", "dead network", "lacked sufficient buffer", "wsaeconnrefused",
+        "error 10050|10051|10055|10060|10061|10064|10065", "socket exception 10060",
     ] },
     Rule { name: "connection dropped", kind: Transient, phrases: &[
         "connection reset|resets|aborted|lost|broken|killed|died", "econnreset|econnaborted",
@@ -192,6 +198,7 @@ pub static RULES: &[Rule] = &[
         "tag mismatch", "network aborted", "ssl .. unexpected eof", "disconnected before",
         "shut down incorrectly", "terminated handshake", "read error at byte", "corrupted mac",
         "network changed", "curl error 18|55|56", "content length error",
+        "network name no longer", "wsaeconnreset|wsaeconnaborted", "errno|error 10052|10053|10054",
     ] },
     Rule { name: "said to be temporary", kind: Transient, phrases: &[
         "temporary|retryable error|failure", "transient|spurious .. error|failure",
