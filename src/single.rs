@@ -119,7 +119,7 @@ impl Single {
 /// Whether success is exit 0 and nothing else, as for a shell.
 fn is_plain(success: &Success) -> bool {
     let Success { codes, until_fail, nonempty, until, unless, consecutive } = success;
-    (0..=u8::MAX).all(|code| codes.contains(code) == (code == 0))
+    (0..=255).all(|code| codes.contains(code) == (code == 0))
         && !until_fail
         && nonempty.is_none()
         && Stream::BOTH.iter().all(|&stream| until[stream].is_empty() && unless[stream].is_empty())

@@ -107,11 +107,12 @@ fn replace(path: &Path, items: Slice, mut input: Option<&mut Items>) -> Result<(
         "another program replaced or removed it during the batch"
     );
     let kept = fs::metadata(path).ok().map(|status| status.permissions());
-    let mut file = tempfile::Builder::new()
-        .prefix(".retry-")
-        .append(true)
-        .permissions(kept.clone().unwrap_or(sys::usual_permissions()))
-        .tempfile_in(path.parent().unwrap_or(path))?;
+    let mut builder = tempfile::Builder::new();
+    if let Some(permissions) = kept.clone().or(sys::usual_permissions()) {
+        builder.permissions(permissions);
+    }
+    let mut file =
+        builder.prefix(".retry-").append(true).tempfile_in(path.parent().unwrap_or(path))?;
     if let Some(permissions) = kept {
         // The umask is for new files. Some file systems have no modes to set.
         let _ = file.as_file().set_permissions(permissions);
@@ -119,6 +120,7 @@ fn replace(path: &Path, items: Slice, mut input: Option<&mut Items>) -> Result<(
     items.copy_to(&mut file)?;
     if let Some(input) = &mut input {
         input.copy_appended(&mut file)?;
+        input.let_be_replaced()?;
     }
     file.as_file().sync_all()?;
     let mut file = file.persist(path)?;

@@ -18,16 +18,17 @@ pub struct Items {
     /// Known for a regular file.
     size: Option<u64>,
     read: u64,
+    is_typed: bool,
 }
 
 impl Items {
     pub fn open(path: &Path, separator: Separator) -> Result<Self> {
         let file = sys::open_input(path)
             .with_context(|| format!("cannot open the --each list {}", path.display()))?;
-        let size =
-            Some(file.metadata()?).filter(|status| status.is_file()).map(|status| status.len());
+        let size = sys::file_size(&file)?;
         Ok(Self {
             watch: Watch::readable(&file)?,
+            is_typed: if path == "-" { io::stdin().is_terminal() } else { file.is_terminal() },
             file,
             splitter: Splitter::new(separator),
             size,
@@ -45,7 +46,7 @@ impl Items {
     }
 
     pub fn is_typed(&self) -> bool {
-        self.file.is_terminal()
+        self.is_typed
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -100,6 +101,10 @@ impl Items {
     pub fn copy_appended(&mut self, to: &mut impl Write) -> Result<()> {
         self.read_more()?;
         self.copy_rest(to)
+    }
+
+    pub fn let_be_replaced(&mut self) -> io::Result<()> {
+        sys::let_be_replaced(&mut self.file)
     }
 
     /// Goes back to the first item of a file.

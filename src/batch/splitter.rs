@@ -133,6 +133,9 @@ impl Splitter {
             if end.is_none() && !self.has_ended {
                 break;
             }
+            if cfg!(windows) && str::from_utf8(line).is_err() {
+                bail!("item {number} is not Unicode text; save the list as UTF-8");
+            }
             // A mark stands mid-list where two files were joined.
             let tidy = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
             let is_exact = self.separator == Separator::Null || tidy != line && names_a_file(line);
@@ -165,5 +168,7 @@ impl Splitter {
 }
 
 fn names_a_file(line: &[u8]) -> bool {
-    std::fs::symlink_metadata(os_string(line.to_vec())).is_ok()
+    // Windows finds a file whatever spaces follow its name.
+    let may_be_name = cfg!(unix) || line.trim_ascii_end() == line;
+    may_be_name && std::fs::symlink_metadata(os_string(line.to_vec())).is_ok()
 }

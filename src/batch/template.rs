@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use memchr::memmem;
 
+use crate::shell::{self, Syntax};
 use crate::sys::os_string;
 
 const PLACEHOLDER: &[u8] = b"{}";
@@ -17,7 +18,15 @@ const SHELLS: [&str; 16] = [
 #[derive(Clone, Debug)]
 pub struct Template {
     words: Vec<OsString>,
-    substitutes: bool,
+    place: Place,
+}
+
+/// Where the item goes, besides `RETRY_ITEM`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Place {
+    Placeholders,
+    Last,
+    Nowhere,
 }
 
 impl Template {
@@ -28,6 +37,14 @@ impl Template {
                 "an item must not become part of a shell's script; write \"$1\" for it, as in: sh -c 'echo \"$1\"' sh {{}}"
             )
         }
+        if cfg!(windows)
+            && let Some(syntax) = windows_script(&words)
+        {
+            bail!(
+                "an item must not become part of a shell's script; use -c, and write {} for it",
+                syntax.item()
+            )
+        }
         // The word after a script is `$0`, and the item is wanted as `$1`. fish has no `$0`.
         if shell_scripts(&words).any(|at| at + 1 == words.len())
             && !words
@@ -36,17 +53,29 @@ impl Template {
         {
             words.push("sh".into());
         }
-        Ok(Self { substitutes: words.iter().any(|word| has_placeholder(word)), words })
+        let substitutes = words.iter().any(|word| has_placeholder(word));
+        Ok(Self { words, place: if substitutes { Place::Placeholders } else { Place::Last } })
     }
 
     /// For `-c`, which `words` run: the item goes last, as `$1`, and `{}` is the script's own business.
-    pub fn script(script: &OsStr, words: Vec<OsString>) -> Result<Self> {
+    pub fn script(script: &OsStr, syntax: Syntax, words: Vec<OsString>) -> Result<Self> {
+        // The other shells would take a further word for more of the script.
+        if syntax != Syntax::Sh {
+            if !shell::mentions(script, "RETRY_ITEM")
+                && (has_placeholder(script)
+                    || shell::mentions(script, "$1")
+                    || shell::mentions(script, "%1"))
+            {
+                bail!("under -c the item is {} in this shell; write it so", syntax.item())
+            }
+            return Ok(Self { words, place: Place::Nowhere });
+        }
         if has_placeholder(script) && !uses_item(&script.to_string_lossy()) {
             bail!(
                 "under -c the item is \"$1\", not {{}}; write it so, as in: -c 'gzip < \"$1\" > \"$1.gz\"'"
             )
         }
-        Ok(Self { words, substitutes: false })
+        Ok(Self { words, place: Place::Last })
     }
 
     pub fn words(&self) -> &[OsString] {
@@ -55,12 +84,15 @@ impl Template {
 
     /// Whether each item runs the same program.
     pub fn has_fixed_program(&self) -> bool {
-        !self.substitutes || self.words.first().is_none_or(|program| !has_placeholder(program))
+        self.place != Place::Placeholders
+            || self.words.first().is_none_or(|program| !has_placeholder(program))
     }
 
     pub fn fill(&self, item: &OsStr) -> Vec<OsString> {
-        if !self.substitutes {
-            return self.words.iter().cloned().chain([item.to_owned()]).collect();
+        match self.place {
+            Place::Last => return self.words.iter().cloned().chain([item.to_owned()]).collect(),
+            Place::Nowhere => return self.words.clone(),
+            Place::Placeholders => {}
         }
         let fill = |word: &OsString| {
             let (word, mut filled, mut done) = (word.as_encoded_bytes(), Vec::new(), 0);
@@ -100,7 +132,31 @@ fn uses_item(script: &str) -> bool {
 }
 
 fn is_named(word: &OsStr, names: &[&str]) -> bool {
-    Path::new(word).file_name().is_some_and(|name| names.iter().any(|known| name == *known))
+    let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+    names.contains(&name.strip_suffix(".exe").unwrap_or(&name))
+}
+
+/// The shell, if the command ends with a script for cmd or PowerShell. Both take all the remaining
+/// words for it.
+fn windows_script(words: &[OsString]) -> Option<Syntax> {
+    for (at, word) in words.iter().enumerate() {
+        let options: Vec<_> =
+            words[at + 1..].iter().map(|word| word.to_string_lossy().to_lowercase()).collect();
+        let syntax = Syntax::of(word);
+        let takes_script = match syntax {
+            Syntax::Sh => false,
+            Syntax::Cmd => options
+                .iter()
+                .any(|option| ["/c", "/k", "/r"].iter().any(|start| option.starts_with(start))),
+            Syntax::PowerShell => {
+                at == 0 && !options.iter().any(|option| option == "-file" || option == "-f")
+            }
+        };
+        if takes_script {
+            return Some(syntax);
+        }
+    }
+    None
 }
 
 /// Where each script of `sh -c` and its kin stands or would stand, also behind `env` or `sudo`.

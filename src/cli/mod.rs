@@ -2,7 +2,7 @@
 
 mod options;
 mod options_file;
-#[cfg(feature = "queue")]
+#[cfg(all(unix, feature = "queue"))]
 pub mod queue;
 pub mod retry;
 mod usage;

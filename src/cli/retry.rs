@@ -22,7 +22,7 @@ use crate::cli::at_least_one;
 use crate::policy::Exit;
 use crate::report::{Reporting, plan};
 use crate::single::{Single, StdoutMode};
-use crate::sys;
+use crate::{shell, sys};
 
 pub(super) const PROGRAM: &str = "retry";
 const DEFAULTS: Defaults =
@@ -185,6 +185,9 @@ impl Retry {
         }
         let suggests_forever = !run.has_count();
         let mut settings = run.settings(&DEFAULTS)?;
+        for script in settings.scripts.values() {
+            shell::Shell::for_hooks().check(script)?;
+        }
         let services = wait.services(settings.policy.timeouts.total);
         if show.plan {
             return print(plan(&settings.policy) + &services.plan());

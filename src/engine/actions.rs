@@ -106,7 +106,7 @@ impl Engine {
             self.outputs.stdout.write_what_fits();
         }
         let Err(error) = task.launch(child, &mut self.supervisor) else { return };
-        let program = if is_attempt { task.program() } else { "sh".into() };
+        let program = if is_attempt { task.program() } else { "the shell".into() };
         if is_attempt {
             task.end_attempt(Vec::new());
         }

@@ -8,6 +8,7 @@ use std::time::Instant;
 use super::{Output, RECORDED, Task};
 use crate::policy::{PerStream, Stream, transient};
 use crate::run::{Child, LastResult, Script, ScriptInput};
+use crate::shell::Shell;
 use crate::streams::{Scanner, Tail};
 use crate::supervisor::{CaptureConfig, ChildSpec, Input, Limits, Route, Supervisor};
 use crate::sys::{self, Launch};
@@ -37,12 +38,13 @@ impl Task {
                 abandon_at: run.deadline,
             },
         };
+        #[cfg(unix)]
         if self.replaces_process {
             return supervisor.exec(&spec.launch);
         }
         let (argv, stdin);
         if let Some((script, _)) = child.script {
-            argv = ["/bin/sh".into(), "-c".into(), run.settings.scripts[&script].clone()];
+            argv = Shell::for_hooks().hook(&run.settings.scripts[&script]);
             stdin = [self.stdin_of(script)];
             spec.launch.argv = &argv;
             spec.inputs = &stdin;

@@ -37,7 +37,7 @@ pub struct Task {
     /// Stdin, and any other descriptor that the command names.
     pub inputs: Vec<Input>,
     pub output: Output,
-    /// The attempt takes this process's place, and nothing follows it.
+    /// The attempt takes this process's place, and nothing follows it. Windows cannot do that.
     pub replaces_process: bool,
     /// The caller may have obtained one for the next attempt already.
     pub permit: Option<Permit>,

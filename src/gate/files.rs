@@ -1,6 +1,6 @@
 //! Gates' state as files in a private folder, shared on one machine with no daemon.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
@@ -50,11 +50,7 @@ impl Store for Files {
     fn try_lock(&self, name: &Name, kind: &str) -> io::Result<Option<Box<dyn Record>>> {
         let path = state_folder()?.join(file_name(name, kind));
         let file = sys::private_file().read(true).write(true).create(true).open(path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Box::new(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+        Ok(if sys::try_lock(&file)? { Some(Box::new(file)) } else { None })
     }
 
     fn peek(&self, name: &Name, kind: &str) -> io::Result<Vec<u8>> {
@@ -106,5 +102,6 @@ pub fn state_folder() -> io::Result<PathBuf> {
             io::Error::other(format!("cannot create {}: {error}; {fix}", folder.display()))
         })?;
     }
-    Ok(folder)
+    // Only in a canonical path is a name such as `con.rate` a file on Windows, and not a device.
+    if cfg!(windows) { folder.canonicalize() } else { Ok(folder) }
 }

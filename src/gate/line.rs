@@ -38,7 +38,8 @@ impl FileTicket {
 
 impl Ticket for FileTicket {
     fn renew(&mut self) -> io::Result<Option<Recheck>> {
-        match sys::open_input(&self.path).and_then(|file| file.set_modified(SystemTime::now())) {
+        let opened = fs::File::options().write(true).open(&self.path);
+        match opened.and_then(|file| file.set_modified(SystemTime::now())) {
             Ok(()) if self.lock.is_some() => {}
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             _ => self.lock = lock(&self.path)?,

@@ -4,9 +4,15 @@ use std::fmt;
 
 use super::Signal;
 
+/// An exit code, as wide as the system's.
+#[cfg(unix)]
+pub type Code = u8;
+#[cfg(windows)]
+pub type Code = u32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
-    Code(u8),
+    Code(Code),
     Signal(Signal),
 }
 
@@ -22,10 +28,10 @@ impl Exit {
     pub const READER_GONE: Self = Self::Code(141);
 
     /// The number that a shell would put in `$?`.
-    pub fn code(self) -> u8 {
+    pub fn code(self) -> Code {
         match self {
             Self::Code(code) => code,
-            Self::Signal(signal) => 128 + signal.0 as u8,
+            Self::Signal(signal) => 128 + signal.0 as Code,
         }
     }
 }
@@ -33,6 +39,8 @@ impl Exit {
 impl fmt::Display for Exit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            // Windows' own failures, such as a crash, are known by their hexadecimal codes.
+            Self::Code(code) if u64::from(*code) >= 1 << 31 => write!(f, "exit {code:#X}"),
             Self::Code(code) => write!(f, "exit {code}"),
             Self::Signal(signal) => write!(f, "killed by {signal}"),
         }
@@ -44,7 +52,7 @@ impl fmt::Display for Exit {
 pub enum SpawnError {
     NotFound,
     NotExecutable,
-    /// Its arguments and environment are more than the system takes.
+    /// Its arguments and environment are more than the system, or a batch file, takes.
     TooLong,
     /// The system is short of something, or the program's file is still being written.
     Transient,

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub use codes::Codes;
 pub use decision::{History, Moment, Stop, fit};
-pub use exit::{Exit, SpawnError};
+pub use exit::{Code, Exit, SpawnError};
 pub use filter::{Filter, Rule, Ruling};
 pub use gates::{Barrier, Circuit, ConcurrencyLimit, Gates, Name, Rate, WhenFull};
 pub use outcome::{Failure, Findings, Limit, Outcome, PerStream, Stream};

@@ -3,7 +3,16 @@
 use std::fmt;
 use std::str::FromStr;
 
+#[cfg(unix)]
 use signal_hook::low_level::signal_name;
+
+/// Windows has no signals, but takes the names in a script that also runs on Linux.
+#[cfg(windows)]
+fn signal_name(number: i32) -> Option<&'static str> {
+    const NAMES: &str = "SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 \
+                         SIGSEGV SIGUSR2 SIGPIPE SIGALRM SIGTERM";
+    NAMES.split(' ').nth(usize::try_from(number - 1).ok()?)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Signal(pub i32);

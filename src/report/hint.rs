@@ -3,6 +3,10 @@
 use std::env;
 use std::path::Path;
 
+use crate::sys;
+
+const CMD_BUILT_INS: &str = "copy del dir echo exit md mkdir mklink move rd ren rmdir start type";
+
 /// `program` is as notices show it.
 pub fn for_missing(program: &str) -> Option<String> {
     // This is how bash passes on `export -f`.
@@ -14,6 +18,12 @@ pub fn for_missing(program: &str) -> Option<String> {
         }
         _ if program.ends_with("=...") => "to set a variable, put env before it".into(),
         _ if program.ends_with("...") => "to run a line of shell, use -c".into(),
+        _ if cfg!(windows) && CMD_BUILT_INS.split(' ').any(|name| name == program) => {
+            "it is built into cmd, so use -c".into()
+        }
+        _ if cfg!(windows) && sys::find_program(&format!("./{program}")).is_some() => {
+            format!("for the one in this folder, write .\\{program}")
+        }
         _ if program.contains('/') && Path::new(program).exists() => {
             "the file is there, so check the interpreter on its #! line, and for CRLF line ends"
                 .into()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Script;
-use crate::policy::{Barrier, Exit, Failure, Limit, Outcome, Rule, Signal, SpawnError, Stop};
+use crate::policy::{Barrier, Code, Exit, Failure, Limit, Outcome, Rule, Signal, SpawnError, Stop};
 
 /// The time at which an event happens.
 #[derive(Clone, Copy, Debug)]
@@ -95,7 +95,7 @@ pub enum Verdict {
 /// How an attempt or a run ended, as later attempts and scripts are told.
 #[derive(Clone, Debug)]
 pub struct LastResult {
-    pub exit_code: u8,
+    pub exit_code: Code,
     pub reason: String,
 }
 

@@ -98,7 +98,7 @@ impl Spool {
     }
 
     /// Some of the range, from its start.
-    fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
+    pub fn read(&self, range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
         match self.part(range) {
             Part::Memory(bytes) => Ok(bytes.into()),
             Part::File { file, offset, length } => {

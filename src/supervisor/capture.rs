@@ -59,6 +59,7 @@ impl Capture {
     }
 
     /// The spool, if the bytes go nowhere else.
+    #[cfg(unix)]
     pub fn sole_spool(&mut self) -> Option<&mut Spool> {
         self.spool.as_mut().filter(|_| self.config.route == Route::Held && !self.config.inspects())
     }

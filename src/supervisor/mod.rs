@@ -1,23 +1,27 @@
 //! Runs any number of children, moves their streams and ends them on time.
 //!
 //! It reports what happened as events, prints nothing, and knows nothing of retrying. These types
-//! and the public methods of the back end are its whole interface, and hold nothing of Unix.
+//! and the public methods of the back end are its whole interface, and hold nothing of one system.
 
 mod capture;
 mod outputs;
 #[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 mod sink;
 mod status_line;
 mod wiring;
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io;
 use std::time::{Duration, Instant};
 
 pub use capture::Held;
 pub use outputs::Outputs;
-pub use platform::{Replayable, Supervisor, kill_leftovers};
+#[cfg(unix)]
+pub use platform::kill_leftovers;
+pub use platform::{Replayable, Supervisor};
 pub use sink::OutputSink;
 
 use crate::policy::{Limit, Outcome, PerStream, Signal, Stream};
@@ -45,6 +49,18 @@ pub enum Event {
     Ready(usize),
     /// Something else changed that the caller may be waiting for: the time, or one of our outputs.
     Woken,
+}
+
+impl Event {
+    /// Ahead of any end: a child started on hearing of one would miss this signal.
+    fn queue_signal(signal: Signal, events: &mut VecDeque<Self>) {
+        let first_end = events.iter().position(|event| matches!(event, Self::Ended(..)));
+        events.insert(first_end.unwrap_or(events.len()), Self::Signal(signal));
+    }
+
+    fn into_signal(self) -> Option<Signal> {
+        if let Self::Signal(signal) = self { Some(signal) } else { None }
+    }
 }
 
 pub struct ChildSpec<'a> {

@@ -55,6 +55,12 @@ impl Outputs {
         }
     }
 
+    pub(super) fn make_way_for_child(&self) {
+        if !self.status.stays.get() {
+            self.clear_status();
+        }
+    }
+
     /// Clears the way for output that ends with this byte.
     pub(super) fn make_way(&self, stream: Stream, last_byte: Option<u8>) {
         let Some(last) = last_byte else { return };

@@ -9,6 +9,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
+use retry::policy::Code;
 use retry::policy::transient::{Evidence, Finding, recognise};
 use serde::Deserialize;
 
@@ -32,7 +33,7 @@ pub struct Case {
     pub misjudged: bool,
     #[serde(default)]
     pub argv: Vec<String>,
-    pub exit: u8,
+    pub exit: Code,
     pub stdout: String,
     pub stderr: String,
 }

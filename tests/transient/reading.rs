@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use retry::policy::Code;
 use retry::policy::transient::{Evidence, recognise};
 
 const REFUSED: &str = "curl: (7) Failed to connect to db port 80: Connection refused\n";
@@ -9,7 +10,7 @@ const DENIED: &str = "cp: cannot create regular file 'a': Permission denied\n";
 const MISSING: &str = "cp: cannot stat 'a': No such file or directory\n";
 const NO_DOWNLOAD: &str = "Error: failed to download a\n";
 
-fn rule(exit_code: u8, stderr: &[u8], stdout: &[u8]) -> Option<&'static str> {
+fn rule(exit_code: Code, stderr: &[u8], stdout: &[u8]) -> Option<&'static str> {
     recognise(&Evidence { argv: &[], exit_code, stderr, stdout }).map(|finding| finding.rule.name)
 }
 
@@ -17,7 +18,7 @@ fn rule_for(stderr: &[&str]) -> Option<&'static str> {
     rule(1, stderr.concat().as_bytes(), b"")
 }
 
-fn retries_silent(argv: &[&str], exit_code: u8) -> bool {
+fn retries_silent(argv: &[&str], exit_code: Code) -> bool {
     let argv: Vec<_> = argv.iter().map(OsString::from).collect();
     recognise(&Evidence { argv: &argv, exit_code, stderr: b"", stdout: b"" })
         .is_some_and(|finding| finding.is_transient())
@@ -33,7 +34,7 @@ fn three_exit_statuses_decide_whatever_was_printed() {
 
 #[test]
 fn the_silence_of_an_unknown_program_is_not_transient() {
-    for exit_code in (1..=u8::MAX).filter(|&code| code != 75) {
+    for exit_code in (1..=255).filter(|&code| code != 75) {
         assert!(!retries_silent(&["deploy", "curl"], exit_code), "exit {exit_code}");
     }
 }
@@ -51,6 +52,12 @@ fn a_known_program_is_found_behind_a_path_or_a_wrapper() {
         assert!(retries_silent(&argv, 7), "{command}");
         assert!(!retries_silent(&argv, 22), "{command}");
     }
+}
+
+#[test]
+fn a_script_of_cmd_is_read_like_one_of_sh() {
+    assert!(retries_silent(&["cmd", "/d", "/s", "/c", "cd out && curl.exe -sf URL"], 7));
+    assert!(!retries_silent(&["cmd", "/c", "deploy", "curl"], 7));
 }
 
 #[test]

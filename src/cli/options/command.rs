@@ -7,9 +7,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueHint};
 
 use crate::batch::{Separator, Template};
-use crate::sys;
-
-const SHELL: &str = "bash";
+use crate::shell::Shell;
 
 #[derive(Args)]
 #[group(skip)]
@@ -17,6 +15,10 @@ pub struct CommandArgs {
     /// Run a script with bash -eo pipefail
     ///
     /// A failure on any line, or anywhere in a pipeline, fails the attempt.
+    #[cfg_attr(
+        windows,
+        arg(help = "Run a script with cmd, or the shell that RETRY_SHELL names", long_help = None)
+    )]
     #[arg(short = 'c', long, value_name = "SCRIPT", conflicts_with = "command")]
     pub shell: Option<OsString>,
 
@@ -39,10 +41,10 @@ impl CommandArgs {
     }
 
     /// The first word of [`Self::argv`].
-    #[cfg(feature = "queue")]
+    #[cfg(all(unix, feature = "queue"))]
     pub fn program(&self) -> Option<&std::ffi::OsStr> {
         match self.shell {
-            Some(_) => Some(SHELL.as_ref()),
+            Some(_) => Some(Shell::BASH.as_ref()),
             None => self.command.first().map(OsString::as_os_str),
         }
     }
@@ -55,25 +57,12 @@ impl CommandArgs {
             );
             return Ok(self.command);
         };
-        ensure!(
-            sys::find_program(SHELL).is_some(),
-            "-c needs bash, which is not installed; write -- sh -c SCRIPT"
-        );
-        // The last word is the script's `$0`.
-        Ok(vec![
-            SHELL.into(),
-            "-eo".into(),
-            "pipefail".into(),
-            "-c".into(),
-            "--".into(),
-            script,
-            SHELL.into(),
-        ])
+        Shell::for_command().command(&script)
     }
 
     pub fn template(self) -> Result<Template> {
         match self.shell.clone() {
-            Some(script) => Template::script(&script, self.argv()?),
+            Some(script) => Template::script(&script, Shell::for_command().syntax, self.argv()?),
             None => self.argv().and_then(Template::command),
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 
 use crate::cli::at_least_one;
-use crate::policy::{Codes, Filter, Pattern, PerStream, Stream, Success};
+use crate::policy::{Code, Codes, Filter, Pattern, PerStream, Stream, Success};
 
 #[derive(Args, Default)]
 #[group(skip)]
@@ -65,7 +65,7 @@ impl SuccessArgs {
         let nonempty = self.until_stdout_nonempty.then(|| "[^[:space:]]".parse());
         Ok(Success {
             codes: match (self.until_fail, self.success_exit.is_empty()) {
-                (true, _) => Codes::of(1..=255),
+                (true, _) => Codes::of(1..=Code::MAX),
                 (false, true) => Codes::of(0..=0),
                 (false, false) => Codes::union(self.success_exit),
             },

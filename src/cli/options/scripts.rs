@@ -10,7 +10,8 @@ use crate::run::{Script, Scripts};
 
 #[derive(Args, Default)]
 #[group(skip)]
-#[command(next_help_heading = "Hooks (run by sh -c)")]
+#[cfg_attr(unix, command(next_help_heading = "Hooks (run by sh -c)"))]
+#[cfg_attr(windows, command(next_help_heading = "Hooks (run by cmd, or RETRY_SHELL)"))]
 pub struct HookArgs {
     /// Run after each failed attempt
     ///

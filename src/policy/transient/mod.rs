@@ -15,6 +15,8 @@ use anstream::adapter::strip_bytes;
 
 use rules::{FAILED_BUILD, Kind, RULES, Rule};
 
+use super::Code;
+
 /// A command that printed this much after an error has outlived it.
 pub const RECENT_BYTES: usize = 64 * 1024;
 /// How many lines above an inconclusive error its cause can stand: a stack trace fits between.
@@ -31,7 +33,7 @@ static NOT_RUN: Rule = Rule { name: "exit status 126 or 127", kind: Kind::Perman
 #[derive(Clone, Copy, Debug)]
 pub struct Evidence<'a> {
     pub argv: &'a [OsString],
-    pub exit_code: u8,
+    pub exit_code: Code,
     pub stderr: &'a [u8],
     pub stdout: &'a [u8],
 }

@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 
 use super::rules::{Kind, Rule};
+use crate::policy::Code;
 
 pub static KNOWN_STATUS: Rule =
     Rule { name: "the program's exit status", kind: Kind::Transient, phrases: &[] };
 
-const TRANSIENT_STATUSES: [(&str, &[u8]); 6] = [
+const TRANSIENT_STATUSES: [(&str, &[Code]); 6] = [
     ("curl", &[5, 6, 7, 16, 18, 28, 52, 55, 56, 92]),
     ("mysqladmin", &[1]),
     ("nc", &[1]),
@@ -22,14 +23,14 @@ const WRAPPERS: &str = "command doas docker docker-compose env exec kubectl nice
 const SHELLS: [&str; 4] = ["bash", "dash", "sh", "zsh"];
 
 /// Many programs use the statuses below this, so in a script they may come from any command.
-const FIRST_RARE_STATUS: u8 = 6;
+const FIRST_RARE_STATUS: Code = 6;
 
-pub fn status_is_transient(argv: &[OsString], status: u8) -> bool {
+pub fn status_is_transient(argv: &[OsString], status: Code) -> bool {
     let argv: Vec<_> = argv.iter().filter_map(|word| word.to_str()).collect();
     command_explains(&argv, status)
 }
 
-fn command_explains(argv: &[&str], status: u8) -> bool {
+fn command_explains(argv: &[&str], status: Code) -> bool {
     let mut is_wrapped = false;
     for (place, word) in argv.iter().enumerate() {
         let name = program_name(word);
@@ -42,6 +43,12 @@ fn command_explains(argv: &[&str], status: u8) -> bool {
                 .find(|word| !word.starts_with('-'))
                 .is_some_and(|script| script_explains(script, status));
         }
+        if name == "cmd" {
+            let mut script =
+                argv[place..].iter().skip_while(|word| !word.eq_ignore_ascii_case("/c"));
+            return script.next().is_some()
+                && script_explains(&Vec::from_iter(script.copied()).join(" "), status);
+        }
         is_wrapped |= WRAPPERS.split(' ').any(|wrapper| wrapper == name);
         if !is_wrapped && !word.contains('=') {
             break;
@@ -50,7 +57,7 @@ fn command_explains(argv: &[&str], status: u8) -> bool {
     false
 }
 
-fn script_explains(script: &str, status: u8) -> bool {
+fn script_explains(script: &str, status: Code) -> bool {
     let script = script.replace("\\\n", " ");
     let commands = script.split("&&").flat_map(|part| part.split([';', '|', '\n', '(']));
     let mut commands: Vec<Vec<_>> =

@@ -92,9 +92,7 @@ impl Supervisor {
     }
 
     pub fn start(&mut self, key: Key, spec: ChildSpec) -> io::Result<()> {
-        if !self.outputs.status.stays.get() {
-            self.outputs.clear_status();
-        }
+        self.outputs.make_way_for_child();
         let mut child = Child::start(spec, &self.outputs)?;
         // A child that runs beside any other has been told so already, or is the only one.
         if let Some(other) = self.children.values_mut().next() {
@@ -148,10 +146,7 @@ impl Supervisor {
         }
         self.signals.release();
         self.read_signals();
-        self.events.drain(..).find_map(|event| match event {
-            Event::Signal(signal) => Some(signal),
-            _ => None,
-        })
+        self.events.drain(..).find_map(Event::into_signal)
     }
 
     pub fn next(&mut self, watches: &[&Watch], wake_at: Option<Instant>) -> io::Result<Event> {
@@ -272,9 +267,7 @@ impl Supervisor {
         for child in self.signalled_children() {
             child.cancel(received, &table);
         }
-        // Ahead of any end: a child started on hearing of one would miss this signal.
-        let first_end = self.events.iter().position(|event| matches!(event, Event::Ended(..)));
-        self.events.insert(first_end.unwrap_or(self.events.len()), Event::Signal(received.signal));
+        Event::queue_signal(received.signal, &mut self.events);
     }
 
     /// Those that get the signals that we get.

@@ -13,6 +13,7 @@ use rustix::io::{Errno, FdFlags, fcntl_getfd, ioctl_fionread, retry_on_intr};
 use rustix::termios::isatty;
 
 use super::{Interest, Poll};
+use crate::sys::Kind;
 
 /// Something that stays open for the rest of the process's life.
 pub type Descriptor = BorrowedFd<'static>;
@@ -22,18 +23,6 @@ pub type PipeReader = OwnedFd;
 pub const STDIN: BorrowedFd<'static> = rustix::stdio::stdin();
 pub const STDOUT: BorrowedFd<'static> = rustix::stdio::stdout();
 pub const STDERR: BorrowedFd<'static> = rustix::stdio::stderr();
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Terminal,
-    Null,
-    /// It can be rewound.
-    File,
-    Pipe,
-    Socket,
-    Device,
-    Closed,
-}
 
 impl Kind {
     pub fn of(descriptor: BorrowedFd) -> Self {
@@ -48,11 +37,6 @@ impl Kind {
             _ if is_null() => Self::Null,
             _ => Self::Device,
         }
-    }
-
-    /// Whether another process is at the far end, and may leave.
-    pub fn has_peer(self) -> bool {
-        matches!(self, Self::Pipe | Self::Socket)
     }
 }
 
@@ -164,10 +148,6 @@ pub struct Stdout;
 impl Stdout {
     pub fn reader_is_gone() -> bool {
         reader_is_gone(STDOUT)
-    }
-
-    pub fn explain(error: &io::Error) -> io::Error {
-        io::Error::new(error.kind(), format!("cannot write to stdout: {error}"))
     }
 }
 

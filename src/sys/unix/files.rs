@@ -19,8 +19,8 @@ pub fn private_file() -> OpenOptions {
 }
 
 /// What any new file gets, before the umask.
-pub fn usual_permissions() -> Permissions {
-    Permissions::from_mode(0o666)
+pub fn usual_permissions() -> Option<Permissions> {
+    Some(Permissions::from_mode(0o666))
 }
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -37,6 +37,16 @@ pub fn open_input(path: &Path) -> io::Result<File> {
         return super::STDIN.try_clone_to_owned().map(File::from);
     }
     File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+/// `None` for a pipe or a device.
+pub fn file_size(file: &File) -> io::Result<Option<u64>> {
+    Ok(Some(file.metadata()?).filter(Metadata::is_file).map(|status| status.len()))
+}
+
+/// An open file can be replaced as it is, and still be read afterwards.
+pub fn let_be_replaced(_: &mut File) -> io::Result<()> {
+    Ok(())
 }
 
 /// Whether the path leads to this open file.

@@ -15,11 +15,7 @@ impl FileLock {
     /// Takes the lock, unless someone holds it.
     pub fn take(path: &Path) -> io::Result<Option<Self>> {
         let file = platform::open_lock(path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Self(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+        Ok(try_lock(&file)?.then(|| Self(file)))
     }
 
     /// A watch that is ready once nobody holds the lock, where the system has one. Try the
@@ -33,6 +29,15 @@ impl Drop for FileLock {
     fn drop(&mut self) {
         // Closing is not enough while a child that was just forked still has a copy.
         let _ = self.0.unlock();
+    }
+}
+
+/// Locks the file until it is closed. Returns false if someone else has done so.
+pub fn try_lock(file: &File) -> io::Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
     }
 }
 

@@ -44,16 +44,16 @@ mod table;
 
 pub use catch::{Received, Signals};
 pub use descriptor::{
-    Descriptor, Kind, PipeReader, STDERR, STDIN, STDOUT, Stdout, inherited_input,
-    is_same_descriptor, null, open_output, own_output, pipe, read_some, reader_is_gone, same_place,
-    unread, write_all, write_stderr,
+    Descriptor, PipeReader, STDERR, STDIN, STDOUT, Stdout, inherited_input, is_same_descriptor,
+    null, open_output, own_output, pipe, read_some, reader_is_gone, same_place, unread, write_all,
+    write_stderr,
 };
 pub use files::{
-    check_writable, create_private_folder, free_space, is_at, is_same_file, open_input, os_string,
-    private_file, read_at, usual_permissions, write_at,
+    check_writable, create_private_folder, file_size, free_space, is_at, is_same_file,
+    let_be_replaced, open_input, os_string, private_file, read_at, usual_permissions, write_at,
 };
 pub use lent::LentPipe;
-pub use lock::{FileLock, claim_file};
+pub use lock::{FileLock, claim_file, try_lock};
 pub use names::prepare_host_lookups;
 pub use peek::{Peeked, Peeker};
 pub use platform::{
@@ -65,11 +65,13 @@ pub use process::{Activity, Pid, Process, reap, variable_of};
 pub use readers::{is_seen_with_stderr, is_step_log};
 pub use relay::detach_relay;
 pub use socket::{check_socket_path, connect_socket};
-pub use spawn::{Group, Launch, exec, find_program, spawn};
-pub use startup::{Room, enter, make_room_for};
+pub use spawn::{exec, find_program, spawn};
+pub use startup::{enter, make_room_for};
 pub use stdin_owner::StdinOwner;
 pub use system::{home_folder, host_name, random_bytes, set_variable};
 pub use table::{pids, process, processes};
 pub use terminal::{PtyMirror, has_terminal, is_foreground, is_taken_over, terminal_width};
 pub use watch::{Waker, Watch};
 pub use writer::Writer;
+
+use super::Kind;

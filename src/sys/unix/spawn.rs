@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::ffi::{CStr, CString, OsStr, OsString, c_char};
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::{env, io, ptr};
 
@@ -15,22 +15,7 @@ use rustix::process::{Resource, chdir, setrlimit, setsid};
 use super::startup::DESCRIPTOR_LIMIT;
 use super::{Mark, Pid, catch, platform};
 use crate::policy::SpawnError;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
-    /// Ours, so that the terminal treats the child as it treats us.
-    Shared,
-    /// A new group in a new session, away from any terminal.
-    Own,
-}
-
-pub struct Launch<'a> {
-    pub argv: &'a [OsString],
-    /// Changes to our environment, each name once; `None` unsets it.
-    pub env: &'a [(&'a OsStr, Option<OsString>)],
-    pub folder: Option<&'a Path>,
-    pub group: Group,
-}
+use crate::sys::{Group, Launch};
 
 impl SpawnError {
     pub fn of(error: &io::Error) -> Self {

@@ -11,6 +11,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::catch;
 use crate::policy::Exit;
+use crate::sys::Room;
 
 /// The descriptor limit at start-up, if it has been raised since.
 pub(super) static DESCRIPTOR_LIMIT: OnceLock<Rlimit> = OnceLock::new();
@@ -70,13 +71,6 @@ fn fill_closed_descriptors() {
             Exit::OWN_ERROR.leave();
         }
     }
-}
-
-/// How many children may run at once.
-pub struct Room {
-    pub children: usize,
-    /// The descriptor limit, if it allows fewer than were wanted.
-    pub short_limit: Option<u64>,
 }
 
 /// Raises the descriptor limit as far as these children need and the system allows.
