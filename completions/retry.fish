@@ -42,7 +42,7 @@ complete -c retry -l on-success -d 'Run once, after success' -r
 complete -c retry -l on-give-up -d 'Run once, on giving up' -r
 complete -c retry -l hook-timeout -d 'Limit each hook or check script [default: 1m]' -r
 complete -c retry -l concurrency-limit -d 'At most N attempts under NAME at once' -r
-complete -c retry -l when-full -d 'What to do when every place is taken [default: wait]' -r -f -a "wait\t'Wait for a place'
+complete -c retry -l when-full -d 'What to do when the limit is reached [default: wait]' -r -f -a "wait\t'Wait for a turn'
 reject\t'Exit 75'"
 complete -c retry -l circuit -d 'Stop calling NAME for a while if it keeps failing' -r
 complete -c retry -l circuit-threshold -d 'The failures in a row that open the circuit [default: 5]' -r
@@ -76,7 +76,7 @@ complete -c retry -l fail-fast -d 'Start nothing more once an item gives up'
 complete -c retry -l live -d 'Pass on every attempt\'s stdout as it comes'
 complete -c retry -l hold -d 'Deliver only the last attempt\'s stdout, wherever it goes'
 complete -c retry -l no-replay -d 'Leave stdin and <(...) alone, so each attempt goes on where the last stopped'
-complete -c retry -s q -l quiet -d 'Print no notices'
+complete -c retry -s q -l quiet -d 'Print no messages, except errors'
 complete -c retry -s v -l verbose -d 'Also print each start, and the rule that decided'
 complete -c retry -l plan -d 'Print the waits and the worst case; run nothing'
 complete -c retry -s h -l help -d 'Print help (see more with \'--help\')'

@@ -78,7 +78,7 @@ struct FurtherArgs {
 struct PoolArgs {
     /// Attempts at once [default: cores]
     ///
-    /// An item that is waiting for its retry holds no place.
+    /// An item that is waiting for its retry does not count.
     #[arg(short, long, value_name = "N", requires = "each", value_parser = at_least_one::<usize>)]
     jobs: Option<usize>,
 
@@ -128,8 +128,7 @@ struct StreamArgs {
 
     /// The most of a stream to hold or record [default: 4GiB, or half the free space]
     ///
-    /// Past this the attempt is committed: what is held is delivered, the rest is streamed, and it
-    /// is not retried.
+    /// An attempt with more than this loses no input or output, but is not retried.
     #[arg(long, value_name = "SIZE", value_parser = size, hide_short_help = true)]
     spool_limit: Option<u64>,
 }

@@ -21,7 +21,7 @@ pub struct WaitArgs {
     ///
     /// http:// and https:// must answer 2xx; postgres://, mysql:// and redis:// must be past
     /// starting up. Repeat it to wait for several at once. With no command, exit 0 when all are
-    /// ready. With -a 1 and nothing to watch, become the command.
+    /// ready. With -a 1 and no timeout or hook, exec the command.
     #[arg(long, value_name = "TARGET", value_parser = TargetParser)]
     wait_for: Vec<Target>,
 

@@ -88,7 +88,7 @@ pub fn admit(circuit: &Circuit, store: &dyn Store) -> io::Result<Result<Option<S
         }
         Err(Recheck { watches, at }) => Ok(Err(Closed {
             barrier: Barrier::Circuit(None),
-            why: format!("--circuit {name} is open while another attempt probes it"),
+            why: format!("--circuit {name} is open until a trial attempt succeeds"),
             recheck: Recheck { watches, at: at.or(Some(end)) },
         })),
     }

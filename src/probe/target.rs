@@ -79,7 +79,7 @@ impl Target {
             }
             _ => {
                 let database = Database::of_scheme(scheme)
-                    .with_context(|| format!("there is no probe for this scheme; {FORMS}"))?;
+                    .with_context(|| format!("cannot wait for this kind of URL; {FORMS}"))?;
                 // Part of the password would be taken for the host, and be shown and looked up.
                 ensure!(
                     !url[Position::BeforePath..].contains('@'),

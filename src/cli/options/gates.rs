@@ -15,19 +15,19 @@ const MOST_PLACES: u16 = 10_000;
 pub struct GateArgs {
     /// At most N attempts under NAME at once
     ///
-    /// This holds across all of this user's processes on the machine. A place is held only during
-    /// an attempt, and is freed if its holder dies.
+    /// This holds across all of this user's processes on the machine. Only a running attempt
+    /// counts, not a wait, a hook or a process that has died.
     #[arg(long, value_name = "NAME=N", value_parser = places, hide_short_help = true)]
     concurrency_limit: Option<(Name, u16)>,
 
-    /// What to do when every place is taken [default: wait]
+    /// What to do when the limit is reached [default: wait]
     #[arg(long, value_name = "ACTION", requires = "concurrency_limit", hide_short_help = true)]
     when_full: Option<Action>,
 
     /// Stop calling NAME for a while if it keeps failing
     ///
-    /// After enough retryable failures in a row nothing runs for the cooldown, and then one probe
-    /// decides. A new run exits 75; a run under way, an item or a job waits.
+    /// After enough retryable failures in a row nothing runs for the cooldown, and then one trial
+    /// attempt decides. A new run exits 75; a run under way, an item or a job waits.
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     circuit: Option<Name>,
 
@@ -42,7 +42,7 @@ pub struct GateArgs {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Action {
-    /// Wait for a place
+    /// Wait for a turn
     Wait,
     /// Exit 75
     Reject,

@@ -7,7 +7,7 @@ use crate::report::{Logger, Verbosity};
 #[derive(Args, Default)]
 #[group(skip)]
 pub struct VerbosityArgs {
-    /// Print no notices
+    /// Print no messages, except errors
     #[arg(short, long, overrides_with = "verbose")]
     quiet: bool,
 

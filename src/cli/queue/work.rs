@@ -30,7 +30,7 @@ pub struct WorkArgs {
     /// Exit when no job is running or pending, paused names aside
     #[arg(long)]
     drain: bool,
-    /// How long its jobs stay its own without a word from it [default: 10s]
+    /// How long a silent worker keeps its jobs [default: 10s]
     ///
     /// Attempts run on through a database outage that is a few seconds shorter than this. The
     /// jobs of a worker that dies wait this long for another.

@@ -10,7 +10,9 @@ pub const BATCH_TIME: Duration = Duration::from_millis(30);
 /// A claim that has not started by then goes back, for another worker to take.
 pub const LONGEST_WAIT: Duration = Duration::from_millis(200);
 
-const QUICK_JOBS_NEEDED: usize = 4;
+const QUICK_JOBS_NEEDED: usize = 3;
+/// How many may be claimed ahead for each quick job in a row.
+const TRUST: usize = 8;
 const MOST_AHEAD: usize = 128;
 
 #[derive(Default)]
@@ -30,6 +32,6 @@ impl Prefetch {
             return 0;
         }
         let per_slot = BATCH_TIME.as_micros() / self.typical.as_micros().max(1);
-        (per_slot as usize * slots).min(self.quick_in_a_row).min(MOST_AHEAD)
+        (per_slot as usize * slots).min(self.quick_in_a_row * TRUST).min(MOST_AHEAD)
     }
 }

@@ -16,7 +16,8 @@ use crate::queue::job::{ClaimId, GroupId, Job};
 use crate::queue::report::{JobOutcome, Report};
 use crate::queue::rescue::Rescuer;
 use crate::queue::store::{
-    Claim, Demand, Holding, Order, Serves, Store, Synced, Update, Updates, WorkerInfo, is_bad_data,
+    Claim, Demand, Holding, Order, Serves, Source, Store, Synced, Update, Updates, WorkerInfo,
+    is_bad_data,
 };
 use crate::report::Level;
 
@@ -137,6 +138,10 @@ impl Session {
                 Plan::for_names(&mut self.store, names, *demand, waiters, &ending)?
             }
         };
+        if !request.is_heartbeat {
+            // Looking for them takes a transaction, which is too much for each look at a closed gate.
+            plan.order.sources.retain(|source| !matches!(source, Source::Overdue(_)));
+        }
         self.waiters = std::mem::take(&mut plan.waiters);
         self.worker.held = std::mem::take(&mut plan.held_here);
         for warning in plan.warnings.drain(..) {

@@ -167,7 +167,7 @@ fn a_bad_target_is_refused_before_anything_is_probed() {
         (&format!("unix:{}", "x".repeat(200)), "100 bytes"),
         ("http://", "host"),
         ("http:///health", "host is missing"),
-        ("amqp://broker", "no probe"),
+        ("amqp://broker", "this kind of URL"),
         ("rediss://cache", "HOST:PORT"),
         ("postgres:///app", "host is missing"),
         ("postgres://a,b/app", "each host"),
