@@ -172,7 +172,7 @@ fn a_killed_probe_makes_way_for_another() {
     let probe = sandbox.spawn(&format!("{OPEN}; exec retry --circuit x hang pid"));
     sandbox.await_lines("pid", 1);
     let waiter = sandbox.spawn("echo in | retry --each - --circuit x echo");
-    waiter.await_stderr("probes");
+    waiter.await_stderr("trial attempt");
     probe.signal(Signal::KILL);
     waiter.wait().code(0).stdout("in\n");
 }
