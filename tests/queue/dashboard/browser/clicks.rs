@@ -4,9 +4,6 @@ use super::{Browser, Scripts};
 use crate::dashboard::Dashboard;
 use crate::fixture::Queue;
 
-/// The button under the mouse.
-const POINTED: &str = "document.querySelector('button:hover')";
-
 #[test]
 #[ignore = "needs Chromium and ChromeDriver"]
 fn a_double_click_on_a_job_s_button_is_one_action() {
@@ -16,12 +13,12 @@ fn a_double_click_on_a_job_s_button_is_one_action() {
         let id = queue.add("--at 1h true");
         let path = format!("/jobs/{id}");
         let browser = Browser::open(&queue, scripts, &dashboard.url(&path));
-        browser.point_at("//button[.='Cancel']");
+        let pointed = browser.point_at("//button[.='Cancel']");
         browser.click(2);
         browser.find("//h1/span[.='cancelled']");
         // As a slow second click would.
         browser.click(1);
-        browser.await_true(&format!("{POINTED}?.textContent === 'Cancel'"));
+        browser.await_true(&format!("{pointed}?.textContent === 'Cancel'"));
         assert_eq!(queue.story(id), "cancelled:");
 
         browser.go(&dashboard.url(&path));
@@ -40,7 +37,12 @@ fn nothing_moves_under_the_pointer_past_100_names() {
     queue.add("--name n170 --at 1h true");
     let dashboard = Dashboard::start(&queue);
     let browser = Browser::open(&queue, Scripts::On, &dashboard.url("/"));
-    let stays = |label| assert_eq!(browser.evaluate(&format!("return {POINTED}.ariaLabel")), label);
+    let stays = |label| {
+        assert_eq!(
+            browser.evaluate("return document.querySelector('button:hover').ariaLabel"),
+            label
+        )
+    };
     for (label, result) in [("Resume n170", "Resumed n170."), ("Pause n170", "Paused n170.")] {
         browser.point_at(&format!("//button[@aria-label='{label}']"));
         browser.click(2);

@@ -117,13 +117,17 @@ impl<'a> Browser<'a> {
         self.enter(xpath, "");
     }
 
-    /// Scrolls to the element and leaves the mouse on it.
+    /// Scrolls to the element and leaves the mouse on it. Returns an expression for whatever is at
+    /// that spot later; `:hover` may not be set on a new page until the mouse moves.
     #[track_caller]
-    fn point_at(&self, xpath: &str) {
+    fn point_at(&self, xpath: &str) -> String {
         let element = self.find(xpath);
-        let script = "arguments[0].scrollIntoView({ block: 'center' })";
-        self.send("/execute/sync", json!({ "script": script, "args": [element] }));
+        let script = "arguments[0].scrollIntoView({ block: 'center' }); \
+            const box = arguments[0].getBoundingClientRect(); \
+            return [box.x + box.width / 2, box.y + box.height / 2]";
+        let spot = self.send("/execute/sync", json!({ "script": script, "args": [element] }));
         self.use_mouse(json!([{ "type": "pointerMove", "origin": element, "x": 0, "y": 0 }]));
+        format!("document.elementFromPoint(...{spot})")
     }
 
     /// Wherever the mouse is.
