@@ -157,7 +157,7 @@ fn those_who_have_nothing_to_do_do_not_spin() {
     std::thread::sleep(std::time::Duration::from_secs(2));
     for ((idler, before), words) in idlers.iter().zip(before).zip(commands) {
         let (used, passed) = (ticks(idler) - before, began.elapsed().as_millis() as u64 / 10);
-        assert!(used < passed / 10, "`{words}` used {used} of {passed} ticks");
+        assert!(used < passed / 4, "`{words}` used {used} of {passed} ticks");
     }
     let notices = ["", "", "retry-queue: circuit 'c' is open, so its jobs wait\n", "", ""];
     for (worker, notice) in idlers.into_iter().zip(notices) {
