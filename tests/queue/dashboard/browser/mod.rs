@@ -27,7 +27,8 @@ struct Browser<'a> {
 
 impl<'a> Browser<'a> {
     fn open(queue: &'a Queue, scripts: Scripts, url: &str) -> Self {
-        let driver = queue.spawn("exec chromedriver --port=0");
+        // It picks a port that is free in one of IPv4 and IPv6, and exits if the other has it in use.
+        let driver = queue.spawn("exec retry --live -a 9 -d 0 chromedriver --port=0");
         driver.await_stdout("successfully on port");
         let port =
             driver.stdout().rsplit("port ").next().unwrap().trim().trim_end_matches('.').to_owned();
