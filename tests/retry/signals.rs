@@ -312,3 +312,12 @@ fn as_pid_1_it_can_be_stopped() {
     sh(&format!("{AS_INIT} -d 1h -c '(await grep -q next err; kill -TERM $PPID) & false' 2>err"))
         .code(143);
 }
+
+#[test]
+fn the_leader_of_its_session_may_be_outside_its_container() {
+    for (name, code) in [("HUP", 129), ("INT", 130)] {
+        sh(&format!("{AS_INIT} -c 'echo >>runs; kill -{name} $PPID; exec hang'"))
+            .code(code)
+            .runs(1);
+    }
+}

@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
 use std::{io, mem};
 
 use rustix::fs::{OFlags, fcntl_setfl};
-use rustix::process::{getpid, getsid};
+use rustix::process::getpid;
 
-use super::{pipe, platform};
+use super::{Pid, pipe, platform};
 use crate::policy::Signal;
 
 /// These would kill us for a failed write, which we would rather see as an error.
@@ -117,7 +117,7 @@ fn describe(number: c_int, is_from_kernel: bool) -> Received {
     let terminal_sends_to_group = match number {
         libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH => true,
         // A hang-up goes to the session's leader alone, and to the group only after it exits.
-        libc::SIGHUP => getsid(None) != Ok(getpid()),
+        libc::SIGHUP => Pid::own().session() != Some(Pid::own()),
         #[cfg(not(target_os = "linux"))]
         libc::SIGINFO => true,
         _ => false,

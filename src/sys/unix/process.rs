@@ -27,6 +27,12 @@ impl Pid {
         Self::new(unsafe { libc::getpgrp() })
     }
 
+    /// The leader of its session, unless that is outside our namespace or this process is gone.
+    pub(super) fn session(self) -> Option<Self> {
+        // SAFETY: `getsid` has no memory effects. rustix's own takes the answer to be above 0.
+        Self::new(unsafe { libc::getsid(self.number()) })
+    }
+
     pub fn number(self) -> i32 {
         self.0.get() as i32
     }

@@ -9,10 +9,9 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 pub use mark::Mark;
 use rustix::fs::{FileType, Mode, OFlags, fstat, open};
-use rustix::process::{self, getsid};
 
-use super::is_foreground;
 pub use super::portable::{fork_and_run as start_child, *};
+use super::{Pid, is_foreground};
 
 pub const ADOPTS_ORPHANS: bool = false;
 
@@ -30,8 +29,9 @@ pub fn is_from_kernel(info: &libc::siginfo_t) -> bool {
 /// A key is credited to the terminal's own program, which is alive and in another session.
 fn may_be_typed(info: &libc::siginfo_t) -> bool {
     // SAFETY: these signals have a sender's field.
-    let sender = process::Pid::from_raw(unsafe { info.si_pid() });
-    let is_outside = |sender| getsid(Some(sender)).is_ok_and(|theirs| Ok(theirs) != getsid(None));
+    let sender = Pid::new(unsafe { info.si_pid() });
+    let is_outside =
+        |sender: Pid| sender.session().is_some_and(|it| Some(it) != Pid::own().session());
     sender.is_none_or(is_outside)
         && open(c"/dev/tty", OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())
             .is_ok_and(|terminal| is_foreground(terminal.as_fd()))
