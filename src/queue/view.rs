@@ -54,32 +54,13 @@ impl<'a> Summary<'a> {
     }
 }
 
-/// Hands over the latest jobs a page at a time, so that memory does not grow with the queue.
-/// Returns how many.
-fn each_page(
-    store: &mut Store,
-    selector: &Selector,
-    limit: usize,
-    mut take: impl FnMut(&mut Store, &[Job]) -> Result<()>,
-) -> Result<usize> {
-    let mut scan = store.scan(selector, Direction::NewestFirst)?;
-    let mut taken = 0;
-    while taken < limit
-        && let Some(jobs) = scan.next_jobs(store, limit - taken)?
-    {
-        taken += jobs.len();
-        take(store, &jobs)?;
-    }
-    Ok(taken)
-}
-
 pub fn list_ids(
     store: &mut Store,
     selector: &Selector,
     limit: usize,
     out: &mut impl Write,
 ) -> Result<()> {
-    each_page(store, selector, limit, |_, jobs| {
+    store.each_page(selector, Direction::NewestFirst, limit, |_, jobs| {
         for job in jobs {
             writeln!(out, "{}", job.id)?;
         }
@@ -95,10 +76,10 @@ pub fn list_json(
     out: &mut impl Write,
 ) -> Result<()> {
     let mut lead = "[\n";
-    let listed = each_page(store, selector, limit, |store, jobs| {
+    let listed = store.each_page(selector, Direction::NewestFirst, limit, |store, jobs| {
         let holds = Holds::read(store, jobs.iter().map(Job::group))?;
         for job in jobs {
-            write!(out, "{lead}{}", serde_json::to_string(&Summary::of(job, &holds))?)?;
+            write!(out, "{lead}{}", serde_json::to_string(&Summary::of(&job, &holds))?)?;
             lead = ",\n";
         }
         Ok(())
@@ -116,7 +97,7 @@ pub fn list(
     const TOGETHER: usize = 1000;
     let mut table = Table::new(["ID", "NAME", "STATE", "ATTEMPTS", "EXIT", "WHEN", "COMMAND"]);
     let mut rows = Vec::new();
-    let listed = each_page(store, selector, limit, |store, jobs| {
+    let listed = store.each_page(selector, Direction::NewestFirst, limit, |store, jobs| {
         let holds = Holds::read(store, jobs.iter().map(Job::group))?;
         rows.extend(jobs.iter().map(|job| {
             [

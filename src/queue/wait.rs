@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::hold::{Hold, Holds};
-use super::job::{Job, JobId, State, Time};
+use super::job::{Job, JobId, State};
 use super::selector::{Selector, Targets};
 use super::store::{Direction, Store};
 use super::watch::{TimeIsUp, until};
@@ -19,14 +19,15 @@ use crate::report::{Level, Logger};
 const EXPLAIN_PERIOD: Duration = Duration::from_secs(1);
 /// Only a few jobs are looked at after each change, since all have to end anyway.
 const WINDOW: usize = 64;
+/// How often all are looked at. The store remembers the end of a pruned job only for a day.
+const SURVEY_PERIOD: Duration = Duration::from_secs(3600);
 
 struct Awaited {
     logger: Logger,
     deadline: Option<Instant>,
     /// Those that were last seen pending or running.
     open: BTreeSet<JobId>,
-    /// When all of them were last checked for failures.
-    surveyed: Time,
+    survey_at: Instant,
     exit: Exit,
     explain_at: Instant,
     /// So that each cause is given once for each name.
@@ -44,7 +45,7 @@ pub fn wait(
         logger,
         deadline: timeout.map(|timeout| now + timeout),
         open: BTreeSet::new(),
-        surveyed: store.now()?,
+        survey_at: now + SURVEY_PERIOD,
         exit: Exit::SUCCESS,
         explain_at: now + EXPLAIN_PERIOD.min(timeout.unwrap_or(Duration::MAX)),
         explained: HashSet::new(),
@@ -69,18 +70,16 @@ impl Awaited {
     fn find(&mut self, store: &mut Store, targets: &Targets) -> Result<()> {
         match targets {
             Targets::Ids(ids) => {
-                for ids in store.existing(ids)?.chunks(1024) {
-                    self.note(&store.jobs(ids)?);
-                }
+                self.open = store.existing(ids)?.into_iter().collect();
+                self.survey(store)?;
             }
             Targets::Matching(selector) => {
                 self.await_inbox(store, selector)?;
-                let mut scan = store.scan(selector, Direction::OldestFirst)?;
-                let mut found = 0;
-                while let Some(jobs) = scan.next_jobs(store, usize::MAX)? {
-                    found += jobs.len();
-                    self.note(&jobs);
-                }
+                let found =
+                    store.each_page(selector, Direction::OldestFirst, usize::MAX, |_, jobs| {
+                        self.note(&jobs);
+                        Ok(())
+                    })?;
                 if found == 0 {
                     self.logger.log_now(Level::Warning, "no job matches");
                 }
@@ -117,22 +116,26 @@ impl Awaited {
 
     fn note(&mut self, jobs: &[Job]) {
         for job in jobs {
-            let reason = match (job.state, &job.reason) {
-                (State::Succeeded, _) => continue,
-                (State::Pending | State::Running, _) => {
-                    self.open.insert(job.id);
-                    continue;
-                }
-                (State::Failed, Some(why)) => format!(": {why}"),
-                _ => String::new(),
-            };
-            self.logger.log_now(Level::Failure, &format!("job {} {}{reason}", job.id, job.state));
-            self.exit = Exit::FAILURE;
+            match job.state {
+                State::Succeeded => {}
+                State::Pending | State::Running => _ = self.open.insert(job.id),
+                State::Failed => self.fail(job.id, job.state, job.reason.as_deref()),
+                State::Cancelled => self.fail(job.id, job.state, None),
+            }
         }
+    }
+
+    fn fail(&mut self, id: JobId, state: State, reason: Option<&str>) {
+        let reason = reason.map(|why| format!(": {why}")).unwrap_or_default();
+        self.logger.log_now(Level::Failure, &format!("job {id} {state}{reason}"));
+        self.exit = Exit::FAILURE;
     }
 
     fn follow(&mut self, store: &mut Store) -> Result<()> {
         until(store, self.deadline, |store| {
+            if self.survey_at <= Instant::now() {
+                self.survey(store)?;
+            }
             while !self.open.is_empty() {
                 let oldest: Vec<_> = self.open.iter().copied().take(WINDOW).collect();
                 let jobs = self.look_at(store, &oldest)?;
@@ -142,17 +145,21 @@ impl Awaited {
                 if self.explain_at <= Instant::now() {
                     self.explain_at = Instant::now() + EXPLAIN_PERIOD;
                     self.explain(store, &jobs)?;
-                    self.survey(store)?;
                 }
-                return Ok(self.open.is_empty());
+                return Ok(false);
             }
             Ok(true)
         })
     }
 
-    /// A job that is gone has succeeded and been pruned: [`Self::survey`] would have seen it fail.
+    /// Returns those that have not been pruned.
     fn look_at(&mut self, store: &mut Store, ids: &[JobId]) -> Result<Vec<Job>> {
         let jobs = store.jobs(ids)?;
+        let mut pruned = ids.to_vec();
+        pruned.retain(|id| jobs.binary_search_by_key(id, |job| job.id).is_err());
+        for (id, state) in store.pruned_failures(&pruned)? {
+            self.fail(id, state, None);
+        }
         for id in ids {
             self.open.remove(id);
         }
@@ -160,16 +167,11 @@ impl Awaited {
         Ok(jobs)
     }
 
-    /// Notes the failures outside the window, before anyone prunes them.
     fn survey(&mut self, store: &mut Store) -> Result<()> {
-        let now = store.now()?;
-        // A job's end has the time at which its transaction began.
-        let mut ids = store.unsuccessful_since(self.surveyed - 2 * EXPLAIN_PERIOD)?;
-        ids.retain(|id| self.open.contains(id));
-        for ids in ids.chunks(WINDOW) {
+        for ids in Vec::from_iter(self.open.iter().copied()).chunks(1024) {
             self.look_at(store, ids)?;
         }
-        self.surveyed = now;
+        self.survey_at = Instant::now() + SURVEY_PERIOD;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Keeping the database from growing for ever.
 
-use crate::common::wait_until;
+use crate::common::{Signal, wait_until};
 use crate::fixture::Queue;
 
 #[test]
@@ -68,20 +68,24 @@ fn a_worker_prunes_only_old_successes_of_its_names() {
 }
 
 #[test]
-fn wait_outlasts_the_pruning_of_its_jobs() {
-    for (last, code) in [("true", 0), ("false", 1)] {
+fn wait_knows_how_its_jobs_ended_though_they_are_pruned_unseen() {
+    for (command, end, code, notice) in [
+        ("true", "work --drain --name soon", 0, ""),
+        ("false", "work --drain --name soon", 1, "job 71 failed"),
+        ("true", "cancel 71", 1, "job 71 cancelled"),
+    ] {
         let queue = Queue::new();
         queue.sh("seq 70 | retry-queue add --each - --name later true").code(0);
-        let id = queue.add(&format!("--name soon -a 1 {last}"));
+        let id = queue.add(&format!("--name soon -a 1 {command}"));
         let waiter = queue.spawn(&format!("exec retry-queue wait $(seq {id})"));
         waiter.await_stderr("no worker");
-        queue.sh("retry-queue work --drain --name soon").code(0);
-        if code == 1 {
-            waiter.await_stderr("job 71 failed");
-        }
+        waiter.signal(Signal::STOP);
         queue
-            .sh("retry-queue prune 71; retry-queue work --drain --prune-after 0")
+            .sh(&format!(
+                "retry-queue {end}; retry-queue prune 71; retry-queue work --drain --prune-after 0"
+            ))
             .stdout("deleted 1 job\n");
-        waiter.wait().code(code);
+        waiter.signal(Signal::CONT);
+        waiter.wait().code(code).stderr_has(notice);
     }
 }

@@ -103,9 +103,6 @@ fn count(store: &mut Store, filter: &Filter) -> Result<Option<i64>> {
     if candidates > Some(MOST_READ_TO_COUNT) {
         return Ok(None);
     }
-    let (mut scan, mut count) = (store.scan(&selector, Direction::NewestFirst)?, 0);
-    while let Some(jobs) = scan.next_jobs(store, usize::MAX)? {
-        count += jobs.len() as i64;
-    }
-    Ok(Some(count))
+    let count = store.each_page(&selector, Direction::NewestFirst, usize::MAX, |_, _| Ok(()))?;
+    Ok(Some(count as i64))
 }

@@ -59,15 +59,15 @@ impl Applied {
 impl Store {
     pub fn preview(&mut self, action: Action, selector: &Selector) -> Result<Preview> {
         let selector = selector.among(action.applies_to());
-        let mut scan = self.scan(&selector, Direction::OldestFirst)?;
         let mut preview = Preview::default();
-        while let Some(jobs) = scan.next_jobs(self, STRIDE)? {
+        self.each_page(&selector, Direction::OldestFirst, usize::MAX, |_, jobs| {
             for job in jobs {
                 preview.count += 1;
                 preview.last_id = job.id;
                 preview.furthest_due = preview.furthest_due.max(job.due);
             }
-        }
+            Ok(())
+        })?;
         Ok(preview)
     }
 

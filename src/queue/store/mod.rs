@@ -46,7 +46,7 @@ pub use location::Location;
 pub use migrate::schema;
 pub use output::Chunk;
 pub use read::Activity;
-pub use select::{Direction, Scan};
+pub use select::Direction;
 pub use sync::{Holding, Synced, Update, Updates};
 use transaction::Transaction;
 pub use workers::{DEFAULT_LEASE, LocalHold, Serves, Worker, WorkerInfo};

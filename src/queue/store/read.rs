@@ -31,17 +31,6 @@ impl Store {
         Ok(self.jobs(&[id])?.pop().ok_or(NoSuchJob(id))?)
     }
 
-    /// The jobs that have failed or been cancelled since then.
-    pub fn unsuccessful_since(&mut self, since: Time) -> Result<Vec<JobId>> {
-        self.read(|db| {
-            let index = db.dialect.using("retry_jobs_ended");
-            let sql = format!(
-                "SELECT id FROM retry_jobs {index} WHERE ended_at >= ? AND state <> 'succeeded'"
-            );
-            db.rows(&sql, &values![since.0], Row::get)
-        })
-    }
-
     /// The latest `limit` attempts that have ended, oldest first.
     pub fn attempts(&mut self, job: JobId, limit: i64) -> Result<Vec<AttemptRecord>> {
         let sql = format!(

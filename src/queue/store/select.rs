@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::connection::{Connection, tuple};
 use super::value::{Row, Value, values};
-use super::{STRIDE, Store};
+use super::{JobGroup, STRIDE, Store};
 use crate::queue::job::{Job, JobId, State};
 use crate::queue::selector::{Selector, fold_case};
 
@@ -53,7 +53,7 @@ impl fmt::Display for Conditions<'_> {
 }
 
 /// Goes through the matching jobs, leaving out any that is added after it began.
-pub struct Scan<'a> {
+pub(super) struct Scan<'a> {
     selector: &'a Selector,
     direction: Direction,
     /// The ids that no query has covered yet.
@@ -66,7 +66,11 @@ pub struct Scan<'a> {
 }
 
 impl Store {
-    pub fn scan<'a>(&mut self, selector: &'a Selector, direction: Direction) -> Result<Scan<'a>> {
+    pub(super) fn scan<'a>(
+        &mut self,
+        selector: &'a Selector,
+        direction: Direction,
+    ) -> Result<Scan<'a>> {
         let (first, last) = self.read(|db| id_range(db, selector))?;
         let rest = first.max(*selector.ids.start())..=last.min(*selector.ids.end());
         let searches_first = selector.text.is_some() && !self.is_narrow(selector)?;
@@ -75,9 +79,39 @@ impl Store {
 
     /// Whether an index rules out so many jobs that it beats reading the text of all.
     fn is_narrow(&mut self, selector: &Selector) -> Result<bool> {
-        let Selector { states, names, key, .. } = selector.clone();
-        let indexed = self.count(&Selector { states, names, ..Selector::default() })?;
-        Ok(key.is_some() || indexed.map(|count| count * 5) < self.count(&Selector::default())?)
+        if selector.key.is_some() {
+            return Ok(true);
+        }
+        if selector.states.is_empty() && selector.names.is_empty() {
+            return Ok(false);
+        }
+        let groups = self.groups()?;
+        Ok(count_in(&groups, selector) * 5 < count_in(&groups, &Selector::default()))
+    }
+
+    /// Hands over up to `limit` jobs a page at a time, so that memory does not grow with the queue.
+    /// Returns how many.
+    pub fn each_page(
+        &mut self,
+        selector: &Selector,
+        direction: Direction,
+        limit: usize,
+        mut take: impl FnMut(&mut Self, Vec<Job>) -> Result<()>,
+    ) -> Result<usize> {
+        let mut scan = self.scan(selector, direction)?;
+        let mut taken = 0;
+        while taken < limit
+            && let Some(ids) = scan.next_ids(self, limit - taken)?
+        {
+            let mut jobs = self.jobs(&ids)?;
+            jobs.retain(|job| selector.matches(job));
+            if direction == Direction::NewestFirst {
+                jobs.reverse();
+            }
+            taken += jobs.len();
+            take(self, jobs)?;
+        }
+        Ok(taken)
     }
 
     pub fn select(
@@ -86,13 +120,11 @@ impl Store {
         direction: Direction,
         limit: usize,
     ) -> Result<Vec<Job>> {
-        let mut scan = self.scan(selector, direction)?;
         let mut jobs = Vec::new();
-        while jobs.len() < limit
-            && let Some(page) = scan.next_jobs(self, limit - jobs.len())?
-        {
+        self.each_page(selector, direction, limit, |_, page| {
             jobs.extend(page);
-        }
+            Ok(())
+        })?;
         Ok(jobs)
     }
 
@@ -103,13 +135,18 @@ impl Store {
         if *selector != (Selector { states, names, ..Selector::default() }) {
             return Ok(None);
         }
-        let mut count = 0;
-        for group in self.groups()?.iter().filter(|group| selector.allows_name(&group.id.name)) {
-            let states = State::ALL.into_iter().filter(|&state| selector.allows_state(state));
-            count += states.map(|state| group.counts[state]).sum::<i64>();
-        }
-        Ok(Some(count))
+        Ok(Some(count_in(&self.groups()?, selector)))
     }
+}
+
+/// Goes only by the selector's states and names.
+fn count_in(groups: &[JobGroup], selector: &Selector) -> i64 {
+    let mut count = 0;
+    for group in groups.iter().filter(|group| selector.allows_name(&group.id.name)) {
+        let states = State::ALL.into_iter().filter(|&state| selector.allows_state(state));
+        count += states.map(|state| group.counts[state]).sum::<i64>();
+    }
+    count
 }
 
 fn id_range(db: &mut Connection, selector: &Selector) -> Result<(JobId, JobId)> {
@@ -132,18 +169,8 @@ fn id_range(db: &mut Connection, selector: &Selector) -> Result<(JobId, JobId)> 
 }
 
 impl Scan<'_> {
-    /// Up to `most` more jobs, perhaps none. `None` once there are no more.
-    pub fn next_jobs(&mut self, store: &mut Store, most: usize) -> Result<Option<Vec<Job>>> {
-        let Some(ids) = self.next_ids(store, most)? else { return Ok(None) };
-        let mut jobs = store.jobs(&ids)?;
-        jobs.retain(|job| self.selector.matches(job));
-        if self.direction == Direction::NewestFirst {
-            jobs.reverse();
-        }
-        Ok(Some(jobs))
-    }
-
-    /// The same for jobs that may match. The caller has to ask [`Selector::matches`].
+    /// Up to `most` more jobs that may match, or `None` once there are no more. The caller has to
+    /// ask [`Selector::matches`].
     pub(super) fn next_ids(
         &mut self,
         store: &mut Store,

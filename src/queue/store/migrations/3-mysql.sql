@@ -15,3 +15,5 @@ CREATE TABLE IF NOT EXISTS retry_inbox (
 -- MySQL cannot notify, so idle workers watch this number.
 CREATE TABLE IF NOT EXISTS retry_changes (id BIGINT PRIMARY KEY, changes BIGINT NOT NULL) ENGINE = InnoDB;
 CREATE TABLE IF NOT EXISTS retry_search (job BIGINT PRIMARY KEY, words LONGBLOB NOT NULL) ENGINE = InnoDB;
+-- Jobs that were pruned soon after they failed or were cancelled, for `wait` to find.
+CREATE TABLE IF NOT EXISTS retry_pruned (job BIGINT PRIMARY KEY, state VARBINARY(16) NOT NULL, ended_at BIGINT NOT NULL) ENGINE = InnoDB;

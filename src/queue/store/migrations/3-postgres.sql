@@ -15,3 +15,5 @@ CREATE TABLE retry_inbox (
 );
 CREATE INDEX retry_inbox_name ON retry_inbox (name, id);
 CREATE TABLE retry_search (job BIGINT PRIMARY KEY, words BYTEA NOT NULL);
+-- Jobs that were pruned soon after they failed or were cancelled, for `wait` to find.
+CREATE TABLE retry_pruned (job BIGINT PRIMARY KEY, state TEXT NOT NULL, ended_at BIGINT NOT NULL);

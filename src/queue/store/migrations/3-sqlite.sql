@@ -14,3 +14,5 @@ CREATE TABLE retry_inbox (
 );
 CREATE INDEX retry_inbox_name ON retry_inbox (name);
 CREATE TABLE retry_search (job INTEGER PRIMARY KEY, words BLOB NOT NULL);
+-- Jobs that were pruned soon after they failed or were cancelled, for `wait` to find.
+CREATE TABLE retry_pruned (job INTEGER PRIMARY KEY, state TEXT NOT NULL, ended_at INTEGER NOT NULL);
