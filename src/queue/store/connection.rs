@@ -14,7 +14,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection as _};
 use tokio::runtime::{Builder, Runtime};
 
 use super::dialect::{Dialect, Merge};
-use super::errors::{DatabaseError, NoQueue};
+use super::errors::{DatabaseError, NoQueue, is_contention};
 use super::value::{Row, Value};
 use super::{IfMissing, Location, server};
 use crate::policy::duration::show;
@@ -55,14 +55,11 @@ pub fn runtime() -> io::Result<Runtime> {
 
 impl Connection {
     pub fn open(location: &Location, if_missing: IfMissing, timeout: Duration) -> Result<Self> {
-        /// After this a statement returns, and may be tried again.
-        const SQLITE_LOCK_WAIT: Duration = Duration::from_millis(500);
         let runtime = runtime()?;
         let (driver, dialect) = match location {
             Location::Sqlite(path) => {
                 prepare_file(path, if_missing)?;
-                let options =
-                    SqliteConnectOptions::new().filename(path).busy_timeout(SQLITE_LOCK_WAIT);
+                let options = SqliteConnectOptions::new().filename(path);
                 (Driver::Sqlite(block_on(&runtime, timeout, options.connect())?), Dialect::Sqlite)
             }
             Location::Postgres(url) => {
@@ -89,6 +86,17 @@ impl Connection {
             with_driver!(&mut self.driver, driver => sqlx::raw_sql(sql).execute(driver).await.map(drop))
         };
         block_on(&self.runtime, self.timeout, run)
+    }
+
+    /// The same, again and again while another connection has SQLite's lock.
+    pub fn patiently(&mut self, sql: &'static str) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            match self.script(sql) {
+                Err(error) if is_contention(&error) && started.elapsed() < self.timeout => {}
+                result => return result,
+            }
+        }
     }
 
     /// Runs queries that change nothing.

@@ -27,7 +27,7 @@ impl Dialect {
     pub fn session(self) -> &'static str {
         match self {
             Self::Sqlite => {
-                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216"
+                "PRAGMA busy_timeout = 500; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 16777216"
             }
             // Behind a pooler, a session's settings would pass to other clients.
             Self::Postgres => "",
@@ -41,7 +41,8 @@ impl Dialect {
     /// with rows locked, so that a frozen worker cannot keep its jobs.
     pub fn begin(self) -> &'static str {
         match self {
-            Self::Sqlite => "BEGIN IMMEDIATE",
+            // SQLite tries a lock less and less often, and would miss the gaps in a long task.
+            Self::Sqlite => "PRAGMA busy_timeout = 3; BEGIN IMMEDIATE; PRAGMA busy_timeout = 500",
             Self::Postgres => {
                 "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '8s'; \
                  SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \

@@ -1,6 +1,7 @@
 //! Hearing of a change at once, where the database allows it. What is heard is only a hint to look.
 
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -16,6 +17,9 @@ use crate::sys::{self, Interest, Poll};
 /// How often to look where nothing can be heard.
 const QUICK_POLL: Duration = Duration::from_millis(40);
 const SERVER_POLL: Duration = Duration::from_millis(250);
+/// Linux takes about 10 ms to close a watch on a file, so a short command only polls.
+const WATCH_AFTER: Duration = Duration::from_millis(200);
+const UNWATCHED_POLL: Duration = Duration::from_millis(5);
 
 pub(super) fn commit_and_notify(db: &mut Connection, location: &Location) -> Result<()> {
     match location {
@@ -41,6 +45,10 @@ pub(super) fn commit_and_notify(db: &mut Connection, location: &Location) -> Res
 pub struct ChangeListener(Source);
 
 enum Source {
+    Unwatched {
+        path: PathBuf,
+        until: Instant,
+    },
     Touch(OwnedFd),
     Notify {
         options: Box<PgConnectOptions>,
@@ -60,7 +68,7 @@ impl ChangeListener {
     pub fn listen(store: &mut Store) -> Result<Self> {
         Ok(Self(match store.location().clone() {
             Location::Sqlite(path) => {
-                sys::watch_touches(&path).map_or(Source::Timer(QUICK_POLL), Source::Touch)
+                Source::Unwatched { path, until: Instant::now() + WATCH_AFTER }
             }
             Location::Postgres(url) if store.read(is_direct)? => {
                 let (options, runtime) = (Box::new(server::postgres_options(&url)?), runtime()?);
@@ -78,6 +86,12 @@ impl ChangeListener {
     pub fn wait(&mut self, longest: Duration) {
         match &mut self.0 {
             Source::Timer(period) => std::thread::sleep(longest.min(*period)),
+            Source::Unwatched { until, .. } if Instant::now() < *until => {
+                std::thread::sleep(longest.min(UNWATCHED_POLL));
+            }
+            Source::Unwatched { path, .. } => {
+                self.0 = sys::watch_touches(path).map_or(Source::Timer(QUICK_POLL), Source::Touch);
+            }
             Source::Counter { store, seen } => {
                 let started = Instant::now();
                 while let Some(left) = longest.checked_sub(started.elapsed()) {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::connection::Connection;
 use super::dialect::Dialect;
-use super::errors::{NoQueue, code_of, is_contention};
+use super::errors::{NoQueue, code_of};
 use super::value::{Row, values};
 use super::{IfMissing, Location, search};
 
@@ -69,7 +69,7 @@ pub fn bring_up_to_date(
             db.script(SQLITE_SETUP)?;
         } else if db.integer("PRAGMA auto_vacuum", &[])? == Some(0) {
             // This rewrites the file. With no room for that, the queue works but never shrinks.
-            let _ = patiently(db, "PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+            let _ = db.patiently("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
         }
     }
     migrate(db).with_context(|| match found {
@@ -120,7 +120,7 @@ fn migrate(db: &mut Connection) -> Result<()> {
 /// Waits until no other program is migrating, and keeps them out.
 fn begin_alone(db: &mut Connection) -> Result<()> {
     match db.dialect {
-        Dialect::Sqlite => patiently(db, db.dialect.begin()),
+        Dialect::Sqlite => db.patiently(db.dialect.begin()),
         // New tables go beside the queue's others, wherever on the search path those are.
         Dialect::Postgres => db.script(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; \
@@ -132,16 +132,6 @@ fn begin_alone(db: &mut Connection) -> Result<()> {
             let lock = "SELECT GET_LOCK(CONCAT('retry_queue', CRC32(DATABASE())), 3000)";
             ensure!(db.integer(lock, &[])? == Some(1), "another program is still at it");
             Ok(())
-        }
-    }
-}
-
-/// Waits for SQLite's lock for as long as it takes.
-fn patiently(db: &mut Connection, sql: &'static str) -> Result<()> {
-    loop {
-        match db.script(sql) {
-            Err(error) if is_contention(&error) => {}
-            result => return result,
         }
     }
 }

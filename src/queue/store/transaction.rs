@@ -36,7 +36,7 @@ pub struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub fn begin(db: &'a mut Connection) -> Result<Self> {
-        db.script(db.dialect.begin())?;
+        db.patiently(db.dialect.begin())?;
         // Another program may have migrated the tables since we connected.
         let sql = format!("SELECT version, {} FROM retry_queue", db.dialect.now());
         let row = db.rows(&sql, &[], |row| (row.get(), Time(row.get())))?.pop();
