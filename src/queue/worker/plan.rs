@@ -28,6 +28,8 @@ pub struct Plan {
     pub permits: BTreeMap<GroupId, VecDeque<Permit>>,
     /// The groups that a gate holds back, each with its place in the line for the next plan.
     pub waiters: Waiters,
+    /// The groups that can start no job now. Some of their jobs may have run out of time.
+    pub blocked: Vec<GroupId>,
     /// When a job that is not in the order may become available.
     pub look_again: Option<Duration>,
     /// A pending job was seen that this worker could run.
@@ -97,7 +99,7 @@ impl Plan {
                 }
                 if is_turn_of_another_name(store, names, &group, &gates)? {
                     plan.look_again_in(RECHECK);
-                    plan.order.sources.push(Source::Overdue(group.id));
+                    plan.blocked.push(group.id);
                 } else {
                     plan.add(group, gates, &shared, &mut earlier);
                 }
@@ -142,7 +144,7 @@ impl Plan {
             self.expected += starts.len();
             self.order.sources.push(Source::Gated(id, Admissions { gates, starts }));
         } else if wanted > 0 {
-            self.order.sources.push(Source::Overdue(id));
+            self.blocked.push(id);
         }
     }
 

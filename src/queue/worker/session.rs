@@ -138,9 +138,9 @@ impl Session {
                 Plan::for_names(&mut self.store, names, *demand, waiters, &ending)?
             }
         };
-        if !request.is_heartbeat {
-            // Looking for them takes a transaction, which is too much for each look at a closed gate.
-            plan.order.sources.retain(|source| !matches!(source, Source::Overdue(_)));
+        // Looking for overdue jobs takes a transaction, which is too much for each look at a closed gate.
+        if request.is_heartbeat {
+            plan.order.sources.splice(..0, plan.blocked.drain(..).map(Source::Overdue));
         }
         self.waiters = std::mem::take(&mut plan.waiters);
         self.worker.held = std::mem::take(&mut plan.held_here);
