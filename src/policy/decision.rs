@@ -90,7 +90,7 @@ impl fmt::Display for Stop {
                 show(*asked),
                 show(*max_delay)
             ),
-            Self::Committed => f.write_str("it outgrew the spool, so it cannot be repeated"),
+            Self::Committed => f.write_str("its input or output was too large to keep"),
             Self::InputTaken => f.write_str(
                 "it read from a pipe that the calling script shares; to replay that, write `cat | retry ...`",
             ),

@@ -236,10 +236,9 @@ impl Notices {
 
     pub fn incident(&mut self, task: &Task, incident: &Incident) {
         let (level, text) = match incident {
-            Incident::Overflow(why) => (
-                Level::Warning,
-                format!("{why}; {} is committed, and will not be retried", attempt_name(task)),
-            ),
+            Incident::Overflow(why) => {
+                (Level::Warning, format!("{why}; {} will not be retried", attempt_name(task)))
+            }
             Incident::HeldLong
                 if self.reporting.explains_holding && !self.has_explained_holding =>
             {

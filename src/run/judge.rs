@@ -28,7 +28,7 @@ impl Transition<'_> {
         }
         if !attempt.outcome.findings.stdout.is_kept {
             let error =
-                Stop::Error("--until cannot be given a stdout that outgrew the spool".into());
+                Stop::Error("--until cannot be given a stdout that was too large to keep".into());
             return self.leave_unjudged(attempt, self.ending_for(error));
         }
         self.start_script(Script::Until, attempt.result());

@@ -54,9 +54,8 @@ impl Spool {
     }
 
     fn store(&mut self, bytes: &[u8]) -> Result<(), String> {
-        let unwritable = |error| {
-            format!("cannot be spooled in {}: {error}", tempfile::env::temp_dir().display())
-        };
+        let unwritable =
+            |error| format!("cannot be kept in {}: {error}", tempfile::env::temp_dir().display());
         let fits_in_memory = self.head.len() + bytes.len() <= IN_MEMORY;
         if self.file.is_none() && !fits_in_memory && bytes.len() as u64 <= self.room() {
             let file = tempfile::tempfile().map_err(unwritable)?;

@@ -108,7 +108,7 @@ fn every_item_of_a_batch_reads_all_of_a_named_pipe() {
         .stdout("     20 400000\n");
     sh("seq 3 | retry --each - -j 1 --spool-limit 1kB -- sh -c 'wc -l <$1' - <(seq 400000)")
         .code(125)
-        .stderr_has("outgrew the spool");
+        .stderr_has("too large to keep");
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn a_non_blocking_pipe_is_waited_for_and_stays_as_it_was() {
 }
 
 #[test]
-fn input_that_cannot_be_recorded_commits_the_attempt() {
+fn input_that_cannot_be_recorded_rules_out_a_retry() {
     for (setting, why) in
         [("retry --spool-limit 10kB", "--spool-limit"), ("TMPDIR=/missing retry", "/missing")]
     {
@@ -184,7 +184,7 @@ fn input_that_cannot_be_recorded_commits_the_attempt() {
             .code(7)
             .runs(1)
             .stderr_has(why)
-            .stderr_has("committed");
+            .stderr_has("will not be retried");
     }
 }
 

@@ -153,7 +153,7 @@ fn no_attempt_starts_once_the_reader_has_gone() {
 }
 
 #[test]
-fn output_that_cannot_be_held_commits_the_attempt() {
+fn output_that_cannot_be_held_rules_out_a_retry() {
     for (setting, why) in [
         ("retry --spool-limit 0", "--spool-limit"),
         ("retry --spool-limit 2MB", "--spool-limit"),
@@ -167,7 +167,7 @@ fn output_that_cannot_be_held_commits_the_attempt() {
         .stdout("")
         .runs(1)
         .stderr_has(why)
-        .stderr_has("committed");
+        .stderr_has("will not be retried");
     }
 }
 
@@ -180,7 +180,7 @@ fn a_full_temporary_folder_loses_no_byte() {
         ))
         .code(0)
         .runs(1)
-        .stderr_has("committed");
+        .stderr_has("will not be retried");
     }
 }
 

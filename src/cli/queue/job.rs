@@ -18,6 +18,10 @@ use crate::supervisor::Replayable;
 
 pub const DEFAULTS: Defaults =
     Defaults { max_retries: 5, delay: Duration::from_secs(300), can_cancel: true };
+const LIMIT_HELP: &str = "At most N attempts under NAME at once\n\n\
+    This holds across all workers of the database, and with this user's retry processes on each \
+    worker's machine. Only a running attempt counts, not a wait or a hook.";
+
 const CRON_NOTICE: &str = "--cron times only the retries: the first attempt does not wait for it, and a \
     success ends the job; to repeat work on a schedule, run `retry-queue add` from crontab";
 
@@ -49,6 +53,7 @@ pub fn adapt(add: Command) -> Command {
     add.mut_args(|arg| match arg.get_id().as_str() {
         "max_retries" => arg.help("Retries after the first attempt [default: 5]"),
         "delay" => arg.help("The first wait: 250ms, 1.5s, 2m [default: 5m]"),
+        "concurrency_limit" => arg.long_help(LIMIT_HELP),
         "when_full" => arg.hide(true),
         _ => arg,
     })

@@ -106,6 +106,8 @@ enum Action {
     },
 
     /// Print an attempt's stdout and stderr; the last 1 MiB of each is kept
+    ///
+    /// A job keeps the output of its first attempt and of its latest 100.
     Logs {
         /// The job's id
         id: JobId,

@@ -9,7 +9,9 @@ use crate::queue::job::JobId;
 pub struct NoSuchJob(pub JobId);
 
 #[derive(Debug, Error)]
-#[error("there is no queue there; check --db and RETRY_QUEUE_DB, or create one with add or work")]
+#[error(
+    "there is no queue there; check --db and RETRY_QUEUE_DB, or create one with add, define or work"
+)]
 pub struct NoQueue;
 
 /// An action that makes no sense for the job or name as it now is.

@@ -183,7 +183,7 @@ impl Replay {
             return Ok(Need::Room);
         }
         let Some(unread) = self.fed.checked_sub(recording.taken) else {
-            return Err(io::Error::other("it outgrew the spool, so it cannot be repeated"));
+            return Err(io::Error::other("it was too large to keep, so it cannot be read again"));
         };
         if recording.has_ended {
             return Ok(Need::Nothing);
