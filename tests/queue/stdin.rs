@@ -49,20 +49,45 @@ fn input_for_add_alone_is_stored() {
 }
 
 #[test]
+#[cfg(not(like_macos))] // A pipe is copied with `tee(2)`.
+fn input_that_a_function_or_a_script_passes_on_is_stored() {
+    let queue = Queue::new();
+    let lines = [
+        "echo in | rq add cat",
+        "(sleep 0.5; echo in) | rq add cat",
+        "echo in | { id=$(rq add cat); }",
+        "rq add cat <file",
+        "echo in | sh wrapper add cat",
+        "sh wrapper add cat <file",
+        "echo in | { rq add cat; cat >>left; }",
+    ];
+    let function = "rq() { retry-queue \"$@\"; :; }";
+    queue.write("file", "in\n").write("wrapper", "retry-queue --db \"$RETRY_QUEUE_DB\" \"$@\"; :");
+    queue.write("script", format!("{function}\n{}\n:", lines.join("\n")));
+    queue.sh("bash script && dash script").code(0).stderr_lacks("stdin").file("left", "in\nin\n");
+    assert_eq!(inputs(&queue), vec!["in\n"; 2 * lines.len()]);
+    queue
+        .sh(&format!("{function}; seq 500000 | {{ rq add true; wc -l; }}"))
+        .stdout("15\n500000\n")
+        .stderr_has("gets no stdin");
+}
+
+#[test]
 fn a_loop_keeps_its_input() {
     let queue = Queue::new();
-    let each =
-        "while read line; do retry-queue add cat; id=$(timeout 60 retry-queue add cat); done";
+    let each = "while read line; do retry-queue add cat; id=$(timeout 60 retry-queue add cat)
+                (sh wrapper add cat; :); done";
+    queue.write("wrapper", "retry-queue \"$@\"; :");
     queue.write("file", "a\nb\n").write("script", format!("cat file | {each}\n{each} <file"));
     queue.write("inner", each);
     queue.sh("bash script && dash script && cat file | dash inner").code(0).stderr_lacks("stdin");
-    assert_eq!(inputs(&queue), [""; 20]);
+    assert_eq!(inputs(&queue), [""; 30]);
     // Dash gives no sign of whether a here-document is the loop's, so it is copied but not taken.
     queue.write("script", "while read line; do retry-queue add true; done <<END\na\nb\nEND");
     if cfg!(like_macos) {
         queue.sh("dash script").code(125).stdout("").stderr_has("give --stdin - or </dev/null");
     } else {
-        queue.sh("dash script").stdout("21\n22\n").stderr_lacks("stdin");
+        queue.sh("dash script").stdout("31\n32\n").stderr_lacks("stdin");
     }
 }
 

@@ -19,6 +19,9 @@ const MOST_BYTES: u64 = 64 << 20;
 /// A program that starts us may leave our stdin open and never write to it. One that has input
 /// for us sends it at once.
 const CALLER_WAIT: Duration = Duration::from_millis(250);
+/// A pipe that a wrapper may read after us is copied, which takes all of it being there.
+const PIPELINE_WAIT: Duration = Duration::from_secs(3);
+const MOST_COPIED: usize = 1 << 20;
 
 /// `-` is our own.
 pub fn read_named(path: &Path) -> Result<Vec<u8>> {
@@ -53,22 +56,33 @@ pub fn read_implied(logger: Logger) -> Result<Vec<u8>> {
         logger.log_now(Level::Warning, &format!("the job gets no stdin, since {why}; {advice}"));
         Ok(Vec::new())
     };
-    match (StdinOwner::find(), kind) {
+    match (StdinOwner::find(Some("add")), kind) {
         (StdinOwner::Caller, _) => Ok(Vec::new()),
         (StdinOwner::Us, _) => read(stdin),
-        (StdinOwner::UsIfWritten, _) if is_ready(Interest::Read) => read(stdin),
+        (StdinOwner::UsIfWritten, _) if is_ready(Interest::Read, CALLER_WAIT) => read(stdin),
         (StdinOwner::UsIfWritten, _) => left_alone("none has come"),
-        (StdinOwner::Unknown | StdinOwner::UsOrLoop, Kind::File) => copy_if_unread(&stdin),
-        (StdinOwner::UsOrLoop, Kind::Pipe) if is_ready(Interest::HangUp) => copy_pipe(),
+        (StdinOwner::Unknown | StdinOwner::UsOrLoop | StdinOwner::Wrapper, Kind::File) => {
+            copy_if_unread(&stdin)
+        }
+        (StdinOwner::UsOrLoop, Kind::Pipe) if is_ready(Interest::HangUp, CALLER_WAIT) => {
+            copy_pipe()
+        }
+        (StdinOwner::Wrapper, _) => {
+            sys::resize_pipe(STDIN, MOST_COPIED);
+            if is_ready(Interest::HangUp, PIPELINE_WAIT) {
+                return copy_pipe();
+            }
+            left_alone("it came through a function or script, and is over 1 MiB or still open")
+        }
         _ if sys::unread(STDIN) == 0 => Ok(Vec::new()),
         _ => left_alone("it may be meant for another command"),
     }
 }
 
-fn is_ready(interest: Interest) -> bool {
+fn is_ready(interest: Interest, within: Duration) -> bool {
     let mut poll = Poll::default();
     poll.add(STDIN, interest, ());
-    poll.wait(Some(Instant::now() + CALLER_WAIT)).is_ok_and(|ready| !ready.is_empty())
+    poll.wait(Some(Instant::now() + within)).is_ok_and(|ready| !ready.is_empty())
         || interest.is_met(STDIN)
 }
 

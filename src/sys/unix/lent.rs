@@ -24,7 +24,10 @@ impl LentPipe {
         !platform::CAN_PEEK_PIPES
             && Kind::of(STDIN) == Kind::Pipe
             && (cfg!(like_macos) || has_no_name())
-            && matches!(StdinOwner::find(), StdinOwner::Caller | StdinOwner::UsOrLoop)
+            && matches!(
+                StdinOwner::find(None),
+                StdinOwner::Caller | StdinOwner::Wrapper | StdinOwner::UsOrLoop
+            )
     }
 
     pub fn now(pipe: BorrowedFd<'static>) -> std::io::Result<Self> {

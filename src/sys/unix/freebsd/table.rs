@@ -83,3 +83,8 @@ pub fn program_of(pid: Pid) -> Option<PathBuf> {
     let path = ask(KERN_PROC_PATHNAME, pid)?;
     Some(OsStr::from_bytes(CStr::from_bytes_until_nul(&path).ok()?.to_bytes()).into())
 }
+
+/// Reads from a pipe are not counted here.
+pub fn has_read_nothing(_: Pid) -> bool {
+    false
+}

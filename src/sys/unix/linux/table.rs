@@ -84,3 +84,9 @@ pub fn program_of(pid: Pid) -> Option<PathBuf> {
 pub fn environment_of(pid: Pid) -> Option<Vec<u8>> {
     fs::read(format!("/proc/{}/environ", pid.number())).ok()
 }
+
+/// Whether neither it nor any child that it has collected has read a byte.
+pub fn has_read_nothing(pid: Pid) -> bool {
+    fs::read(format!("/proc/{}/io", pid.number()))
+        .is_ok_and(|counts| counts.starts_with(b"rchar: 0\n"))
+}

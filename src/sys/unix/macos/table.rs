@@ -123,3 +123,8 @@ pub fn program_of(pid: Pid) -> Option<PathBuf> {
     path.truncate(usize::try_from(length).ok().filter(|&length| length > 0)?);
     Some(OsString::from_vec(path).into())
 }
+
+/// Reads from a pipe are not counted here.
+pub fn has_read_nothing(_: Pid) -> bool {
+    false
+}
