@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::Result;
 
-use super::format::unpack_gates;
+use super::format::{Unreadable, unpack_gates};
 use super::job::{GroupId, Job, Time};
 use super::store::{SharedGates, Store, Worker};
 use crate::policy::Barrier;
@@ -13,6 +13,8 @@ use crate::policy::Barrier;
 pub enum Hold {
     Paused,
     NoWorker,
+    /// It is stored in a format that this program does not know.
+    LaterFormat(Unreadable),
     /// A limit, rate or circuit that the database's workers share.
     Gate(Barrier, String),
     /// Something on the machine of each worker that could run it.
@@ -26,6 +28,7 @@ impl fmt::Display for Hold {
         match self {
             Self::Paused => f.write_str("its name is paused"),
             Self::NoWorker => f.write_str("no worker serves its name"),
+            Self::LaterFormat(why) => why.fmt(f),
             Self::Gate(_, why) => f.write_str(why),
             Self::Local(why) => write!(f, "on its worker's machine, {why}"),
             Self::WorkerLost(label) => write!(f, "its worker {label} is lost"),
@@ -41,7 +44,7 @@ impl Hold {
             Self::NoWorker | Self::WorkerLost(_) => {
                 format!("{self}; start one with `retry-queue work`")
             }
-            Self::Gate(..) | Self::Local(_) => self.to_string(),
+            Self::LaterFormat(_) | Self::Gate(..) | Self::Local(_) => self.to_string(),
         }
     }
 }
@@ -83,13 +86,17 @@ impl Holds {
         if self.paused.contains(&group.name) {
             return Some(Hold::Paused);
         }
+        let gates = unpack_gates(&group.gates);
+        if let Err(why @ Unreadable::Later(_)) = gates {
+            return Some(Hold::LaterFormat(why));
+        }
         if self.workers_for(&group.name).next().is_none() {
             return Some(Hold::NoWorker);
         }
         if due > self.now {
             return None;
         }
-        if let Some(closed) = self.gates.peek(&unpack_gates(&group.gates).ok()?) {
+        if let Some(closed) = self.gates.peek(&gates.ok()?) {
             return Some(Hold::Gate(closed.barrier, closed.why));
         }
         let mut why = None;

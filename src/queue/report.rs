@@ -61,7 +61,7 @@ impl Report {
         match &self.outcome {
             JobOutcome::Cut => {
                 job.started.get_or_insert(made);
-                job.cut(Cut::Outage, worker, now)
+                job.cut(Cut::Outage, worker, made)
             }
             JobOutcome::Unstarted | JobOutcome::HeldAtGate => {
                 job.progress.has_run_on_retry |= matches!(self.outcome, JobOutcome::HeldAtGate);

@@ -49,7 +49,9 @@ fn a_job_of_a_later_format_is_left_for_a_newer_worker() {
         queue.worker("-j 1 --drain").wait().code(0).runs(1).stderr_has("version 99");
     }
     assert_eq!([1, 5, 6].map(|id| queue.story(id)), ["pending:", "pending:", "succeeded: success"]);
-    queue.sh("retry-queue show 1").code(0).stdout_has("needs a newer retry-queue");
+    for view in ["show 1", "list", "status"] {
+        queue.sh(&format!("retry-queue {view}")).code(0).stdout_has("needs a newer retry-queue");
+    }
     queue.check_counts();
 }
 

@@ -115,12 +115,17 @@ fn a_job_with_no_retries_is_never_run_again() {
 
 #[test]
 fn jobs_that_were_claimed_ahead_lose_nothing_with_their_worker() {
-    let queue = Queue::new();
-    // Each `true` or `kill` is quick enough that the worker soon claims ahead.
-    queue.sh("seq 150 | retry-queue add --each - --name n -a 2 true").code(0);
-    queue.add("--name n -a 2 sh -c 'mkdir struck || exit 0; kill -KILL $PPID'");
-    queue.sh("seq 100 | retry-queue add --each - --name n -a 2 -d 0 false").code(0);
-    queue.worker("-j 1").wait().killed_by(Signal::KILL);
+    let kill_worker = |_| {
+        let queue = Queue::new();
+        queue.sh("seq 150 | retry-queue add --each - --name n -a 2 true").code(0);
+        queue.add("--name n -a 2 sh -c 'mkdir struck || exit 0; kill -KILL $PPID'");
+        queue.sh("seq 100 | retry-queue add --each - --name n -a 2 -d 0 false").code(0);
+        queue.worker("-j 1").wait().killed_by(Signal::KILL);
+        let ahead = queue.sql("SELECT id FROM retry_jobs WHERE id > 151 AND state = 'running'");
+        (!ahead.is_empty()).then_some(queue)
+    };
+    // A worker claims ahead only while its jobs are quick, which on a busy machine they may not be.
+    let queue = (0..20).find_map(kill_worker).expect("no job was claimed ahead");
     queue.expire_leases();
     queue.drain();
     let unrun = "SELECT reason, COUNT(*) FROM retry_attempts WHERE job > 151 GROUP BY reason";

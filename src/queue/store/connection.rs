@@ -241,6 +241,9 @@ fn block_on<T>(
             message: error.message().into(),
         }
         .into()),
+        Ok(Err(sqlx::Error::Io(error))) if error.kind() == ErrorKind::UnexpectedEof => {
+            Err(anyhow!("the server closed the connection"))
+        }
         Ok(Err(sqlx::Error::Io(error))) => Err(anyhow!("{error}")),
         Ok(Err(error)) => Err(anyhow!("{error}")),
         Err(_) => Err(anyhow!("no answer within {}", show(timeout))),
