@@ -18,6 +18,10 @@ pub fn explain(mut error: Error, place: Option<&str>) -> Result<Exit> {
         printed.map_err(|error| sys::Stdout::explain(&error))?;
         return Ok(Exit::SUCCESS);
     }
+    if place.is_some() {
+        // clap's tip is about passing it to the command, which a file cannot hold.
+        error.remove(ContextKind::Suggested);
+    }
     let place = place.map(|place| format!("{}: ", for_log(place))).unwrap_or_default();
     if error.kind() == ErrorKind::UnknownArgument
         && let Some(ContextValue::String(option)) = error.get(ContextKind::InvalidArg)

@@ -83,8 +83,7 @@ impl Filter {
         if !timed_out && self.stop_on_exit.contains(code) {
             return Some(Rule::new(format!("--stop-on-exit matched {code}")));
         }
-        let (stream, pattern) = outcome.first_with(true, &self.stop_on)?;
-        Some(Rule::new(format!("--stop-on-{stream} {pattern} matched")))
+        first_match("--stop-on", &self.stop_on, outcome)
     }
 
     fn retry_rule(&self, argv: &[OsString], outcome: &Outcome) -> Ruling {
@@ -92,8 +91,8 @@ impl Filter {
         if self.retry_on_exit.contains(exit_code) {
             return Ruling::Retry(Rule::new(format!("--retry-on-exit matched {exit_code}")));
         }
-        if let Some((stream, pattern)) = outcome.first_with(true, &self.retry_on) {
-            return Ruling::Retry(Rule::new(format!("--retry-on-{stream} {pattern} matched")));
+        if let Some(rule) = first_match("--retry-on", &self.retry_on, outcome) {
+            return Ruling::Retry(rule);
         }
         let PerStream { stdout: on_stdout, stderr: on_stderr } = &self.retry_on;
         let are_alike = on_stdout == on_stderr;
@@ -129,4 +128,16 @@ impl Filter {
         let words = format!("{lead}--retry-on-transient took it for permanent ({name})");
         Ruling::Stop(Rule { words, line: finding.line })
     }
+}
+
+/// `option` is the one that gives a pattern for both streams.
+fn first_match(
+    option: &str,
+    patterns: &PerStream<Vec<Pattern>>,
+    outcome: &Outcome,
+) -> Option<Rule> {
+    let (stream, pattern) = outcome.first_with(true, patterns)?;
+    let is_for_both = patterns.stdout.contains(pattern) && patterns.stderr.contains(pattern);
+    let suffix = if is_for_both { String::new() } else { format!("-{stream}") };
+    Some(Rule::new(format!("{option}{suffix} {pattern} matched")))
 }

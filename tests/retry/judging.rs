@@ -197,7 +197,9 @@ fn retry_on_and_stop_on_look_at_both_streams() {
 }
 
 #[test]
-fn a_miss_names_the_option_that_was_given() {
+fn a_rule_is_named_by_the_option_that_was_given() {
+    sh("retry --stop-on v1 flaky 9").stderr_has(": --stop-on 'v1' matched");
+    sh("retry -v -d 0 --retry-on v1 flaky 1").stderr_has("because --retry-on 'v1' matched");
     sh("retry --retry-on busy false").stderr_has(": --retry-on did not match");
     sh("retry --retry-on-stdout busy false").stderr_has(": --retry-on-stdout did not match");
 }

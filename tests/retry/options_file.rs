@@ -105,6 +105,7 @@ fn an_error_names_the_line() {
             .code(125)
             .stderr_has("policy:3")
             .stderr_has(cause)
+            .stderr_lacks("use '-- ")
             .no_file("ran");
     }
     with_file("-d 1", "retry --options policy -d 5M true").code(125).stderr_lacks("policy:");
