@@ -13,9 +13,6 @@ const WAYS: [&str; 4] = [
 ];
 const BATCH: &str = "retry --each <(echo item)";
 
-/// Part of a command: waits until `retry` sleeps. A key that comes sooner is sent on, to be safe.
-const SETTLE: &str = "await grep -q sleeping /proc/$PPID/status";
-
 #[test]
 fn a_password_prompt_works_from_a_script_and_from_a_prompt() {
     let ask = r#"sh -c 'exec </dev/tty; stty -echo; echo pass""word: >/dev/tty; read w; stty echo; echo "<$w>"'"#;
@@ -66,7 +63,7 @@ fn ctrl_c_during_a_last_hook_stops_a_loop() {
 #[test]
 fn ctrl_c_just_as_an_attempt_fails_stops_a_loop() {
     let sandbox = Sandbox::new();
-    let fail = format!("-c 'echo $PPID >retry; echo $$ >pid; {SETTLE}; kill -STOP $PPID; exit 1'");
+    let fail = "-c 'echo $PPID >retry; echo $$ >pid; kill -STOP $PPID; exit 1'";
     let mut terminal = sandbox.terminal(&format!("for i in 1 2; do retry {fail}; done"));
     sandbox.sh("await gone pid");
     terminal.send(CTRL_C).expect("^C");
@@ -80,22 +77,26 @@ fn ctrl_c_just_as_an_attempt_fails_stops_a_loop() {
     }
 }
 
+/// A script that logs each signal of this name. It then sends USR1 through `retry`, which arrives
+/// after anything that `retry` has sent, and ends the log.
+fn count(name: &str, first: &str) -> String {
+    format!(
+        "trap '' {name}; hang pid </dev/null &>/dev/null &
+         await test -s pid
+         trap 'echo {name} >>log; kill -CONT $PPID; kill -USR1 $PPID' {name}
+         trap 'echo end >>log; exit 9' USR1
+         {first}; echo ready
+         until wait; do :; done"
+    )
+}
+
 #[test]
 fn a_key_sends_exactly_one_signal() {
     for (key, name) in [(CTRL_C, "INT"), (CTRL_BACKSLASH, "QUIT")] {
         // `retry` is held still until the command has counted the terminal's signal, so that a
-        // second one could not merge with it. USR1 then follows anything that `retry` sends.
+        // second one could not merge with it.
         let sandbox = Sandbox::new();
-        sandbox.write(
-            "count",
-            format!(
-                "trap 'echo {name} >>log; kill -CONT $PPID; kill -USR1 $PPID' {name}
-                 trap 'echo end >>log; exit 9' USR1
-                 (trap '' {name}; exec hang </dev/null &>/dev/null) &
-                 {SETTLE}; kill -STOP $PPID; echo ready
-                 until wait; do :; done"
-            ),
-        );
+        sandbox.write("count", count(name, "kill -STOP $PPID"));
         let mut terminal = sandbox.terminal(&format!(
             "trap : {name}; retry --attempt-timeout 1h bash count; echo code $?"
         ));
@@ -103,6 +104,29 @@ fn a_key_sends_exactly_one_signal() {
         terminal.send(key).expect("code 9");
         assert_eq!(sandbox.read("log"), format!("{name}\nend\n"));
     }
+}
+
+/// `retry`, which is held up for a second as it enters or leaves the call that creates a child.
+fn delayed_at(moment: &str) -> String {
+    format!("strace -DD -o calls -e trace=clone -e inject=clone:delay_{moment}=1s retry")
+}
+
+#[test]
+fn ctrl_c_just_before_the_command_starts_reaches_it() {
+    let sandbox = Sandbox::new();
+    let mut terminal = sandbox.terminal(&format!("exec {} hang", delayed_at("enter")));
+    sandbox.sh("await grep -qs clone calls").code(0);
+    assert_eq!(terminal.send(CTRL_C).finish().0.signal(), Some(Signal::INT.as_raw()));
+}
+
+#[test]
+fn ctrl_c_just_after_the_command_starts_reaches_it_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("count", count("INT", "true"));
+    let mut terminal = sandbox.terminal(&format!("exec {} bash count", delayed_at("exit")));
+    terminal.expect("ready");
+    assert_eq!(terminal.send(CTRL_C).finish().0.code(), Some(9));
+    assert_eq!(sandbox.read("log"), "INT\nend\n");
 }
 
 #[test]

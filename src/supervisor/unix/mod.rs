@@ -50,8 +50,6 @@ pub struct Supervisor {
     children: BTreeMap<Key, Child>,
     events: VecDeque<Event>,
     buffer: Vec<u8>,
-    /// A child has started since signals were last read.
-    has_new_child: bool,
     reader: Reader,
 }
 
@@ -66,7 +64,6 @@ impl Supervisor {
             children: BTreeMap::new(),
             events: VecDeque::new(),
             buffer: Vec::new(),
-            has_new_child: false,
             reader: Reader::Ignored,
         })
     }
@@ -100,7 +97,6 @@ impl Supervisor {
             child.tree.has_siblings = true;
         }
         self.children.insert(key, child);
-        self.has_new_child = true;
         Ok(())
     }
 
@@ -150,9 +146,6 @@ impl Supervisor {
     }
 
     pub fn next(&mut self, watches: &[&Watch], wake_at: Option<Instant>) -> io::Result<Event> {
-        if self.has_new_child {
-            self.read_signals();
-        }
         while self.events.is_empty() {
             let was_blocked = !self.outputs.are_idle();
             for token in self.wait(watches, wake_at)? {
@@ -215,14 +208,11 @@ impl Supervisor {
     }
 
     fn read_signals(&mut self) {
-        // A key pressed just before a child was started did not reach that child.
-        let trusts_origin = !std::mem::take(&mut self.has_new_child);
         let mut has_reaped = false;
         // Read again after reaping: a Ctrl-C that killed a child is then known before its death is.
         loop {
             let mut has_ended = false;
-            for mut received in self.signals.arrived() {
-                received.reached_group &= trusts_origin;
+            for received in self.signals.arrived() {
                 match received.signal {
                     Signal::CHLD => has_ended = true,
                     _ => self.receive(received),

@@ -43,6 +43,8 @@ const BSD_NOTICES: [c_int; 0] = [];
 static OWNER: AtomicI32 = AtomicI32::new(0);
 /// Where the handler writes two bytes for each signal: its number, and whether the kernel sent it.
 static PIPE: AtomicI32 = AtomicI32::new(-1);
+/// What a new child writes there, to show which signals came before it. No signal has this number.
+const NEW_CHILD: [u8; 2] = [0, 0];
 static IS_RELEASED: AtomicBool = AtomicBool::new(false);
 
 /// A bit for each signal that was inherited as ignored.
@@ -52,7 +54,7 @@ static INHERITED_MASK: OnceLock<libc::sigset_t> = OnceLock::new();
 #[derive(Clone, Copy, Debug)]
 pub struct Received {
     pub signal: Signal,
-    /// The terminal sent it to our whole process group.
+    /// The terminal sent it to our whole process group, and no child has joined that since.
     pub reached_group: bool,
     /// `nohup` or a shell's `&` told us to ignore it.
     pub is_ignored: bool,
@@ -90,11 +92,19 @@ impl Signals {
     }
 
     pub fn arrived(&mut self) -> Vec<Received> {
-        let (mut arrived, mut bytes) = (Vec::new(), [0; 256]);
+        let (mut arrived, mut bytes) = (Vec::<Received>::new(), [0; 256]);
         loop {
             let count = rustix::io::read(&self.read_end, &mut bytes).unwrap_or(0);
-            let records = bytes[..count].as_chunks().0.iter();
-            arrived.extend(records.map(|&[number, origin]| describe(number.into(), origin == 1)));
+            for &record in bytes[..count].as_chunks().0 {
+                match record {
+                    NEW_CHILD => {
+                        for earlier in &mut arrived {
+                            earlier.reached_group = false;
+                        }
+                    }
+                    [number, origin] => arrived.push(describe(number.into(), origin == 1)),
+                }
+            }
             if count < bytes.len() {
                 return arrived;
             }
@@ -138,13 +148,22 @@ extern "C" fn on_signal(number: c_int, info: *mut libc::siginfo_t, _context: *mu
         && !(is_from_kernel && OUR_OWN.contains(&number))
         && !(IS_RELEASED.load(SeqCst) && Signal(number).cancels());
     if is_for_children {
-        // SAFETY: the pipe is opened before the handler is installed, and never closed.
-        let pipe = unsafe { BorrowedFd::borrow_raw(PIPE.load(SeqCst)) };
-        let _ = rustix::io::write(pipe, &[number as u8, is_from_kernel.into()]);
+        write_record([number as u8, is_from_kernel.into()]);
     } else if !was_ignored(number) {
         Signal(number).raise_with_default_action();
     }
     errno::set_errno(interrupted_error);
+}
+
+/// A child's first act. A key that was pressed before it existed has to be passed on to it, and one
+/// that was pressed later must not be.
+pub(super) fn note_new_child() {
+    write_record(NEW_CHILD);
+}
+
+fn write_record(record: [u8; 2]) {
+    // SAFETY: the record outlives the call, and the pipe is never closed.
+    unsafe { libc::write(PIPE.load(SeqCst), record.as_ptr().cast(), record.len()) };
 }
 
 impl Signal {

@@ -36,9 +36,12 @@ pub fn spawn(
     descriptors: &[(RawFd, BorrowedFd)],
     mark: Option<Mark>,
 ) -> io::Result<Pid> {
-    // SAFETY: `Image::exec` neither allocates nor takes a lock, and writes only to the image.
+    // SAFETY: the child neither allocates nor takes a lock, and writes to no memory but the image.
     with_image(launch, descriptors, mark, |image| unsafe {
-        platform::start_child(&mut || image.exec())
+        platform::start_child(&mut || {
+            catch::note_new_child();
+            image.exec()
+        })
     })
 }
 
