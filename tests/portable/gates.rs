@@ -71,8 +71,8 @@ fn the_command_waits_for_a_port_a_page_and_a_file() {
 }
 
 fn a_service_that_never_comes_is_named() {
-    retry("--wait-for file:missing --wait-timeout 1s child out:ran")
+    retry("--wait-for file:missing --wait-timeout 3s child out:ran")
         .code(124)
         .stdout("")
-        .stderr_has("file:missing is not ready after 1s: it does not exist");
+        .stderr_has("file:missing is not ready after 3s: it does not exist");
 }

@@ -115,7 +115,7 @@ fn ctrl_c_ends_the_whole_tree() {
         "-d 0 --kill-after 200ms --attempt-timeout 1m child spawn:{trap}live:grandchild,hang await:grandchild note:attempts hang"
     );
     let mut terminal = Terminal::start(&sandbox, &line);
-    sandbox.await_file("attempts");
+    wait_until("an attempt", || !sandbox.read("attempts").is_empty());
     terminal.press_ctrl_c();
     terminal.assert_interrupted();
     wait_until("the tree to end", || !sandbox.is_alive("grandchild"));
