@@ -202,7 +202,12 @@ fn three_machines_deliver_webhooks_within_one_limit_rate_and_circuit() {
     assert_eq!(queue.json("status")["counts"]["succeeded"], WEBHOOKS);
     for worker in &workers {
         worker.await_stderr("circuit 'api' is open");
-        worker.await_stderr("circuit 'api' is closed again");
+        // A machine's own circuit closes only with its next job, and the others may have had all the rest.
+        wait_until("its circuit closes", || {
+            queue.sql("INSERT INTO retry_inbox (name) VALUES ('hook')");
+            queue.sh("retry-queue wait --name hook").code(0);
+            worker.stderr().contains("circuit 'api' is closed again")
+        });
     }
 
     let Log { arrivals, most_at_once, .. } = &*log.lock().unwrap();
