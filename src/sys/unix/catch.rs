@@ -162,8 +162,9 @@ pub(super) fn note_new_child() {
 }
 
 fn write_record(record: [u8; 2]) {
-    // SAFETY: the record outlives the call, and the pipe is never closed.
-    unsafe { libc::write(PIPE.load(SeqCst), record.as_ptr().cast(), record.len()) };
+    // SAFETY: the pipe is opened before there is a handler or a child, and never closed.
+    let pipe = unsafe { BorrowedFd::borrow_raw(PIPE.load(SeqCst)) };
+    let _ = rustix::io::write(pipe, &record);
 }
 
 impl Signal {
