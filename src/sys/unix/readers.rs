@@ -127,12 +127,15 @@ fn last_tee(mut pipe: Open) -> Option<(Pid, Open)> {
 /// A quick attempt can fail before the shell has started the rest of our pipeline.
 fn wait_for_pipeline() {
     let Some(shell) = process(Pid::own()).and_then(|own| own.parent) else { return };
-    for _ in 0..100 {
-        let is_starting = processes().iter().any(|found| {
+    let is_starting = || {
+        processes().iter().any(|found| {
             found.activity != Activity::Asleep
                 && (found.pid == shell || found.parent == Some(shell) && found.is_fork)
-        });
-        if !is_starting {
+        })
+    };
+    for _ in 0..100 {
+        // Twice: during one look, the shell can fork a child that is not listed, and fall asleep.
+        if !is_starting() && !is_starting() {
             return;
         }
         thread::sleep(Duration::from_millis(1));
